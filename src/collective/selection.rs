@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::task::Task;
 use super::{
-    Choice, CollectiveError, CollectiveProblem, DecisionTable, Rule, algorithms, selector, table,
+    Choice, CollectiveError, CollectiveProblem, DecisionTable, Library, Rule, algorithms, selector,
+    table,
 };
 use crate::diagnostic::excerpt;
 use crate::trace::CollectiveKind;
@@ -15,12 +16,23 @@ type ByKind<T> = [T; CollectiveKind::ALL.len()];
 /// they were given: a named algorithm, a rule of the decision table, the selector, the default.
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
+    library: Library,
     named: ByKind<Option<Choice>>,
     table: Option<Arc<DecisionTable>>,
     selected: ByKind<Option<Choice>>,
 }
 
 impl Selection {
+    /// Leaves to `library` whatever the user does not choose.
+    pub fn set_library(&mut self, library: Library) {
+        self.library = library;
+    }
+
+    /// The library that decides whatever the user does not.
+    pub fn library(&self) -> Library {
+        self.library
+    }
+
     /// Names the algorithm of one collective, as `smpi/<collective>:<name>` does.
     pub fn set(&mut self, kind: CollectiveKind, name: &str) -> Result<(), CollectiveError> {
         self.named[kind as usize] = Some(Choice::named(kind, name)?);
