@@ -16,6 +16,7 @@ mod names;
 mod placement;
 mod profile;
 mod resource;
+mod route_key;
 mod router;
 mod runs;
 mod summary;
@@ -32,6 +33,7 @@ pub use hostfile::Hostfile;
 pub use placement::{Mapping, Oversubscription, Placement};
 pub use profile::Profile;
 pub use resource::{Host, HostId, Link, LinkId, Sharing};
+pub use route_key::{Endpoint, PathChoice, RouteKey};
 pub use router::{Route, Router};
 pub use summary::{Figures, LinkFigures, Span};
 

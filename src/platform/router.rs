@@ -3,7 +3,7 @@
 use super::error::{PlatformError, PlatformProblem};
 use super::layout::Layout;
 use super::zone::{Graph, Hop, Point, Routing, Seat, Trees, Zone, ZoneId};
-use super::{HostId, LinkId, Platform};
+use super::{HostId, LinkId, Platform, RouteKey};
 use crate::units::Duration;
 
 /// The way from one host to another.
@@ -53,6 +53,16 @@ pub struct Router<'a> {
 impl<'a> Router<'a> {
     pub(super) fn new(platform: &'a Platform) -> Self {
         Self { platform, layout: &platform.layout, trees: Trees::default(), pending: Vec::new() }
+    }
+
+    /// Replaces `route` by the way that `key` names, if a message can take it.
+    pub fn resolve(&mut self, key: RouteKey, route: &mut Route) -> Result<(), PlatformError> {
+        self.route(key.from.host, key.to.host, route)
+    }
+
+    /// Replaces `route` by the way back of `key`, which cross-traffic loads; it may be empty.
+    pub fn resolve_way_back(&mut self, key: RouteKey, route: &mut Route) {
+        self.way_back(key.from.host, key.to.host, route);
     }
 
     /// Replaces `route` by the way from `src` to `dst`, if a message can take it.
