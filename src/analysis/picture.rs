@@ -34,10 +34,14 @@ impl Occupation {
         match action {
             Some(Action::Compute(_)) => Self::Compute,
             Some(Action::Sleep(_)) => Self::Sleep,
-            Some(Action::Operation(
-                Operation::Collective(_) | Operation::Window(_, WindowCall::Fence),
-                _,
-            )) => Self::Collective,
+            Some(Action::Operation(operation, _))
+                if matches!(
+                    *operation,
+                    Operation::Collective(_) | Operation::Window(_, WindowCall::Fence)
+                ) =>
+            {
+                Self::Collective
+            }
             _ => Self::PointToPoint,
         }
     }

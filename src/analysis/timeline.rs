@@ -166,12 +166,10 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
     /// None for the lines that only declare something.
     fn call(&self, process: u32, index: u32, start: Time) -> Option<Call<'a>> {
         let action = self.roster.action(process, index);
-        let declares = matches!(
-            action,
-            Some(
-                Action::Marker(Marker::Bookkeeping) | Action::Operation(Operation::Location(_), _)
-            )
-        );
+        let declares = action.as_ref().is_some_and(|action| {
+            *action == Action::Marker(Marker::Bookkeeping)
+                || matches!(action.operation(), Some(Operation::Location(_)))
+        });
         (!declares).then(|| Call {
             process,
             index,

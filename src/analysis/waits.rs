@@ -143,19 +143,17 @@ impl<'a> WaitMeter<'a> {
 impl Observer for WaitMeter<'_> {
     #[inline]
     fn action(&mut self, span: &ActionSpan) {
-        match self.roster.action(span.process, span.action) {
-            Some(Action::Operation(Operation::Collective(call), Request::Blocking)) => {
+        let action = self.roster.action(span.process, span.action);
+        match (&action, action.as_ref().and_then(Action::operation)) {
+            (Some(Action::Operation(_, Request::Blocking)), Some(Operation::Collective(call))) => {
                 self.leave_collective(span, call)
             }
-            Some(Action::Operation(Operation::Window(window, WindowCall::Fence), _)) => {
+            (_, Some(Operation::Window(window, WindowCall::Fence))) => {
                 self.leave(span, Venue::Window(*window), None)
             }
-            Some(Action::Operation(Operation::Probe(_), _)) => {
-                self.total.late_sender += span.end - span.start
+            (_, Some(Operation::Probe(_))) => self.total.late_sender += span.end - span.start,
+            (Some(Action::Compute(_) | Action::Sleep(_)), _) | (_, Some(Operation::Window(..))) => {
             }
-            Some(
-                Action::Compute(_) | Action::Sleep(_) | Action::Operation(Operation::Window(..), _),
-            ) => {}
             _ => {
                 let Endings { incoming, outgoing } = self.endings[span.process as usize];
                 if incoming.end == span.end && incoming.posted > span.start {

@@ -152,7 +152,9 @@ impl<'r, const OBSERVED: bool> Replay<'r, OBSERVED> {
                 self.give_way(id, turns);
                 Ok(Turn::Continue)
             }
-            Some(Action::Operation(operation, request)) => self.operation(id, operation, request),
+            Some(Action::Operation(operation, request)) => {
+                self.operation(id, operation.stored(), request)
+            }
             Some(Action::Sleep(duration)) => {
                 process.occupation = Occupation::Sleep;
                 Ok(self.sleep(id, duration / self.speedup(id), ActivityKind::Sleep))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::collective::decision_size;
-use crate::trace::{Action, CollectiveKind, Operation, Request, Trace, WindowCall, Workload};
+use crate::trace::{CollectiveKind, Operation, Request, Trace, WindowCall, Workload};
 
 /// What a decision table can tell calls apart by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,10 +34,10 @@ impl Census {
         firsts.sort_unstable();
         firsts.dedup();
         for rank in firsts {
-            for action in trace.program(rank).actions() {
-                let (call, request) = match action {
-                    Action::Operation(Operation::Collective(call), request) => (call, request),
-                    Action::Operation(Operation::Window(window, WindowCall::Fence), _) => {
+            for action in trace.cursor(rank) {
+                let (call, request) = match action.operation() {
+                    Some(Operation::Collective(call)) => (call, action.request()),
+                    Some(Operation::Window(window, WindowCall::Fence)) => {
                         self.add_fence(members(trace.windows()[*window as usize]), rank);
                         continue;
                     }

@@ -3,14 +3,14 @@
 //! By the time a trace holds these, every wait and test names its requests, every size is in
 //! bytes, and every communicator and window has one number throughout the job.
 
-use super::CollectiveKind;
+use super::{CollectiveKind, OperationRef};
 use crate::units::{Bytes, Duration, Flops};
 
 /// The tag of a receive that takes any tag from 0 up.
 pub const ANY_TAG: i32 = -444;
 
 /// What one line of a trace does.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Action<'t> {
     /// Nothing that takes time.
     Marker(Marker),
@@ -25,7 +25,7 @@ pub enum Action<'t> {
     /// Waits for this many anonymous requests, whichever complete first.
     WaitAnonymous(u32),
     /// Something rarer, from the trace's side table.
-    Operation(&'t Operation, Request),
+    Operation(OperationRef<'t>, Request),
 }
 
 /// A line that takes no time.
@@ -297,7 +297,25 @@ impl Action<'_> {
             Self::Transfer(transfer, request) => transfer.mode.name(request),
             Self::Wait(_) => "wait",
             Self::WaitAnonymous(_) => "waitall",
-            Self::Operation(operation, request) => operation.name(request),
+            Self::Operation(ref operation, request) => operation.name(request),
+        }
+    }
+
+    /// The operation, if this is one.
+    #[inline]
+    pub fn operation(&self) -> Option<&Operation> {
+        match self {
+            Self::Operation(operation, _) => Some(operation),
+            _ => None,
+        }
+    }
+
+    /// How the call completes.
+    #[inline]
+    pub fn request(&self) -> Request {
+        match self {
+            Self::Transfer(_, request) | Self::Operation(_, request) => *request,
+            _ => Request::Blocking,
         }
     }
 
@@ -305,11 +323,11 @@ impl Action<'_> {
     pub fn for_each_transfer(&self, mut visit: impl FnMut(&Transfer)) {
         match self {
             Self::Transfer(transfer, _) => visit(transfer),
-            Self::Operation(Operation::Exchange { send, receive }, _) => {
+            Self::Operation(OperationRef(Operation::Exchange { send, receive }), _) => {
                 visit(send);
                 visit(receive);
             }
-            Self::Operation(Operation::Batch(batch), _) => {
+            Self::Operation(OperationRef(Operation::Batch(batch)), _) => {
                 batch.iter().for_each(|(transfer, _)| visit(transfer));
             }
             _ => {}

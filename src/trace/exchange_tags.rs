@@ -161,7 +161,10 @@ fn use_up(balance: &mut FxHashMap<i32, i64>, tag: i32, sign: i64) -> bool {
 fn for_each_end(trace: &Trace, mut visit: impl FnMut(Peer, u32, bool, End)) {
     for rank in 0..trace.ranks() {
         for (index, action) in (0..).zip(trace.program(rank).actions()) {
-            let is_half = matches!(action, Action::Operation(Operation::Exchange { .. }, _));
+            let is_half = matches!(
+                action,
+                Action::Operation(crate::trace::OperationRef(Operation::Exchange { .. }), _)
+            );
             action.for_each_transfer(|transfer| {
                 let end = if is_half {
                     End::Half(ActionId { rank, index })
@@ -181,8 +184,10 @@ fn for_each_end(trace: &Trace, mut visit: impl FnMut(Peer, u32, bool, End)) {
 fn retag(trace: &mut Trace, action: ActionId, receiving: bool, tag: i32) {
     let (words, table) = trace.words_mut(action.rank);
     let word = &mut words[action.index as usize];
-    if let Action::Operation(&Operation::Exchange { mut send, mut receive }, request) =
-        table.action(*word)
+    if let Action::Operation(
+        crate::trace::OperationRef(&Operation::Exchange { mut send, mut receive }),
+        request,
+    ) = table.action(*word)
     {
         (if receiving { &mut receive } else { &mut send }).tag = tag;
         *word = table.operation(Operation::Exchange { send, receive }, request);

@@ -15,6 +15,7 @@ mod chunks;
 mod collective_kind;
 mod common_line;
 mod communicator;
+mod cursor;
 mod dialect;
 mod error;
 mod exchange_tags;
@@ -27,6 +28,7 @@ mod profile;
 mod read;
 mod requests;
 mod scan;
+mod site;
 mod source;
 mod undecided;
 mod verb;
@@ -45,9 +47,11 @@ pub use caveat::{Caveat, CaveatKind};
 pub use check::{collective_faults, message_faults};
 pub use collective_kind::CollectiveKind;
 pub use communicator::Members;
+pub use cursor::{Cursor, EntryId, OperationRef};
 pub use dialect::Dialect;
 pub use error::{Fault, TraceError, TraceProblem};
 pub use profile::{Profile, SizeBand};
+pub use site::{PhaseId, Position, Site, SiteId};
 pub use source::Source;
 pub use workload::{Job, JobHosts, Workload};
 pub use write::{NativeWriter, WriteError, write_tagged};
@@ -95,6 +99,8 @@ pub struct Trace {
     /// Which ranks have wildcards; empty if none has.
     wildcards: Vec<bool>,
     caveats: caveat::Caveats,
+    locations: indexmap::IndexSet<Box<str>>,
+    sites: Vec<Site>,
     source: Source,
 }
 
@@ -115,7 +121,7 @@ impl<'t> Program<'t> {
     /// The place in the program's source of the action at `index`, if the line before gives it.
     pub fn location_of(&self, index: u32) -> Option<&'t str> {
         match self.action(index.checked_sub(1)?)? {
-            Action::Operation(Operation::Location(location), _) => Some(location),
+            Action::Operation(OperationRef(Operation::Location(location)), _) => Some(location),
             _ => None,
         }
     }
@@ -154,6 +160,26 @@ impl Trace {
     /// How many actions it has.
     pub fn actions(&self) -> u64 {
         self.programs.iter().map(|words| words.len() as u64).sum()
+    }
+
+    /// The actions of one rank.
+    pub fn cursor(&self, rank: u32) -> Cursor<'_> {
+        Cursor::new(self, rank)
+    }
+
+    /// Every [`EntryId`] is below this number.
+    pub fn entries(&self) -> usize {
+        0
+    }
+
+    /// The places in the program that actions come from, by [`SiteId`].
+    pub fn sites(&self) -> &index_vec::IndexSlice<SiteId, [Site]> {
+        index_vec::IndexSlice::new(&self.sites)
+    }
+
+    /// The names of the phases, by [`PhaseId`].
+    pub fn phases(&self) -> &index_vec::IndexSlice<PhaseId, [String]> {
+        index_vec::IndexSlice::new(&[])
     }
 
     /// What one rank does.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::action::{Action, ActionId, Operation, Peer};
+use super::action::{ActionId, Operation, Peer};
 use super::caveat::{CaveatKind, Caveats};
 use super::communicator::Groups;
 use super::dialect::{self, Dialect};
@@ -162,6 +162,22 @@ fn lower_all(
     // Where no rank has `finalize`, its absence says nothing.
     caveats.0.retain(|caveat| caveat.kind != CaveatKind::Unfinished || contents.finalizes);
     let wildcards = Vec::new();
+    let mut locations = indexmap::IndexSet::new();
+    for operation in tables.iter().flat_map(|table| table.operations()) {
+        if let Operation::Location(location) = operation {
+            locations.insert(location.clone());
+        }
+    }
+    let sites = locations.iter().filter_map(|location| location.rsplit_once(':'));
+    let sites = sites
+        .map(|(file, line)| super::Site {
+            function: None,
+            position: super::Position::Source {
+                file: file.to_owned(),
+                line: line.parse().unwrap_or(0),
+            },
+        })
+        .collect();
     let mut trace = Trace {
         dialect,
         programs,
@@ -171,6 +187,8 @@ fn lower_all(
         contents,
         wildcards,
         caveats,
+        locations,
+        sites,
         source: Source::default(),
     };
     if contents.undecided_sources {
@@ -190,7 +208,7 @@ fn note_wildcards(trace: &mut Trace) {
     let mut caveats = std::mem::take(&mut trace.caveats);
     for (rank, has_wildcards) in (0..).zip(&mut wildcards) {
         for (index, action) in (0..).zip(trace.program(rank).actions()) {
-            if let Action::Operation(Operation::Probe(probe), _) = action {
+            if let Some(Operation::Probe(probe)) = action.operation() {
                 *has_wildcards |= probe.is_wildcard();
             }
             action.for_each_transfer(|transfer| {

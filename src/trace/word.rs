@@ -130,7 +130,7 @@ impl Word {
             }
             Self::Operation { index, request } => match operation(index as usize) {
                 Operation::WideTransfer(transfer) => Action::Transfer(*transfer, request),
-                other => Action::Operation(other, request),
+                other => Action::Operation(super::OperationRef(other), request),
             },
             _ => Action::Marker(Marker::Bookkeeping),
         }
@@ -142,6 +142,10 @@ impl Word {
 pub(super) struct Table(IndexSet<Operation, FxBuildHasher>);
 
 impl Table {
+    pub fn operations(&self) -> impl Iterator<Item = &Operation> {
+        self.0.iter()
+    }
+
     pub fn get(&self, index: usize) -> &Operation {
         &self.0[index]
     }

@@ -61,7 +61,7 @@ pub fn collective_faults(trace: &Trace) -> Vec<Fault> {
 
 fn part(trace: &Trace, action: ActionId) -> Option<Part<'_>> {
     match trace.program(action.rank).action(action.index)? {
-        Action::Operation(Operation::Collective(call), request) => {
+        Action::Operation(crate::trace::OperationRef(Operation::Collective(call)), request) => {
             Some(Part { action, call, blocking: request == Request::Blocking })
         }
         _ => None,

@@ -84,10 +84,11 @@ impl RequestHints {
                         false => key(Peer(rank), peer, transfer.tag),
                     }
                 }
-                Action::Operation(Operation::Exchange { send, receive }, _) => {
-                    key(recorded_end(receive.peer), recorded_end(send.peer), 0)
-                }
-                Action::Operation(Operation::Collective(call), _) => {
+                Action::Operation(
+                    crate::trace::OperationRef(Operation::Exchange { send, receive }),
+                    _,
+                ) => key(recorded_end(receive.peer), recorded_end(send.peer), 0),
+                Action::Operation(crate::trace::OperationRef(Operation::Collective(call)), _) => {
                     key(Peer::ANY, Peer::ANY, call.kind.wait_tag())
                 }
                 _ => key(Peer::ANY, Peer::ANY, 0),

@@ -83,7 +83,7 @@ impl<W: Write> Native<'_, W> {
             Action::Wait(slot) => writeln!(self.out, "{rank} wait req={slot}"),
             Action::WaitAnonymous(count) => writeln!(self.out, "{rank} waitall {count}"),
             Action::Transfer(transfer, request) => self.transfer(transfer, request),
-            Action::Operation(operation, request) => self.operation(name, operation, request),
+            Action::Operation(operation, request) => self.operation(name, &operation, request),
         }
     }
 

@@ -102,7 +102,7 @@ impl<W: Write> Tagged<'_, W> {
             Action::Transfer(transfer, request) => self.transfer(&transfer, request)?,
             Action::Wait(slot) => self.wait(&[slot], 0)?,
             Action::WaitAnonymous(count) => self.wait(&[], count)?,
-            Action::Operation(operation, request) => self.operation(operation, request)?,
+            Action::Operation(operation, request) => self.operation(&operation, request)?,
         }
         Ok(())
     }
