@@ -1,7 +1,7 @@
 //! Physical quantities, parsed and printed in one place.
 //!
-//! Each holds its value in the base unit: seconds, bytes, flops. The spellings are SimGrid's, and
-//! case-sensitive, because `Gbps` and `GBps` differ by a factor of eight.
+//! Each holds its value in the base unit: seconds, bytes, flops. Whatever is printed can be read
+//! back, as can SimGrid's spellings. Case matters, because `Gbps` and `GBps` differ by a factor of eight.
 
 use std::fmt;
 use std::iter::Sum;
@@ -202,7 +202,7 @@ impl FromStr for Bytes {
     }
 }
 
-/// A finite number that is not negative, followed at once by a unit or by nothing.
+/// A finite number that is not negative, followed by a unit or by nothing.
 fn parse(
     text: &str,
     unit: impl Fn(&str) -> Option<f64>,
@@ -211,7 +211,7 @@ fn parse(
     let trimmed = text.trim();
     fast_float2::parse_partial::<f64, _>(trimmed)
         .ok()
-        .and_then(|(number, length)| match &trimmed[length..] {
+        .and_then(|(number, length)| match trimmed[length..].trim_start() {
             "" => Some(number),
             suffix => Some(number * unit(suffix)?),
         })
@@ -248,9 +248,10 @@ fn time_unit(unit: &str) -> Option<f64> {
 }
 
 fn bandwidth_unit(unit: &str) -> Option<f64> {
-    match unit.strip_suffix("Bps") {
+    let amount = unit.strip_suffix("ps").or(unit.strip_suffix("/s"))?;
+    match amount.strip_suffix('B') {
         Some(bytes) => prefix(bytes),
-        None => Some(prefix(unit.strip_suffix("bps")?)? / 8.0),
+        None => Some(prefix(amount.strip_suffix('b').or(amount.strip_suffix("bit"))?)? / 8.0),
     }
 }
 
@@ -258,7 +259,10 @@ fn flop_unit(unit: &str) -> Option<f64> {
     match unit.strip_suffix("flops") {
         Some("zetta") => Some(1e21),
         Some(spelled) => power(1000.0, &SPELLED, spelled),
-        None => power(1000.0, &DECIMAL, unit.strip_suffix('f')?),
+        None => {
+            let endings = ["f", "flop", "flop/s"];
+            power(1000.0, &DECIMAL, endings.iter().find_map(|ending| unit.strip_suffix(ending))?)
+        }
     }
 }
 
@@ -344,8 +348,20 @@ mod tests {
     }
 
     #[test]
+    fn reads_what_it_prints() {
+        fn again<T: FromStr + fmt::Display + PartialEq>(value: T) -> bool {
+            value.to_string().parse().is_ok_and(|read: T| read == value)
+        }
+        assert!(again(Bandwidth(12.5e9)) && again(Duration(0.5)) && again(Bytes(1_500_000)));
+        assert!(again(Speed(1e10)) && again(Flops(2e6)));
+        for text in ["100Gb/s", "100 Gbit/s", "12.5GB/s"] {
+            assert_eq!(text.parse(), Ok(Bandwidth(12.5e9)));
+        }
+    }
+
+    #[test]
     fn refuses_what_could_be_misread() {
-        for text in ["100 MBps", "1KBps", "1MB", "-1", "nan", "inf", "1,5GBps", ""] {
+        for text in ["1 000MBps", "1KBps", "1MB", "-1", "nan", "inf", "1,5GBps", ""] {
             assert!(text.parse::<Bandwidth>().is_err(), "{text}");
         }
     }

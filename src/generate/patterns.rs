@@ -3,8 +3,9 @@
 use std::io;
 
 use super::lines::{ANY_SOURCE, BYTE, Lines};
-use super::random::{Circle, Key};
+use super::random::Circle;
 use super::{Grid, Pattern, Recipe};
+use crate::random::Key;
 use crate::units::Bytes;
 
 /// The independent uses of the seed.

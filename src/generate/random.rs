@@ -1,26 +1,6 @@
-//! Randomness that any rank can work out for any other, with no table.
-//!
-//! It is integer arithmetic of our own, so that a seed means the same trace in every release.
+//! A random order of the ranks that any rank can work out for any other, with no table.
 
-/// A point in a tree of independent random values.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Key(pub u64);
-
-impl Key {
-    /// The child of this number: SplitMix64's output at that position.
-    pub fn child(self, number: u32) -> Self {
-        let mut bits =
-            self.0.wrapping_add((u64::from(number) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        Self(bits ^ (bits >> 31))
-    }
-
-    /// Uniform from -1 to 1.
-    pub fn deviation(self) -> f64 {
-        (self.0 >> 11) as f64 / (1u64 << 52) as f64 - 1.0
-    }
-}
+use crate::random::Key;
 
 /// All ranks on a circle, in random order.
 ///

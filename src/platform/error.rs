@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, excerpt};
+use crate::hostlist::HostlistError;
 use crate::input::InputError;
 use crate::units::UnitError;
 
@@ -16,6 +17,8 @@ pub type PlatformError = Diagnostic<PlatformProblem>;
 pub enum PlatformProblem {
     #[error(transparent)]
     Input(Arc<InputError>),
+    #[error(transparent)]
+    Hostlist(HostlistError),
     #[error("`{0}` is neither a platform file nor a built-in platform")]
     NotFound(PathBuf),
     #[error("{} holds no {what}", path.display())]
@@ -55,6 +58,12 @@ pub enum PlatformProblem {
 impl From<InputError> for PlatformError {
     fn from(error: InputError) -> Self {
         PlatformProblem::Input(Arc::new(error)).into()
+    }
+}
+
+impl From<HostlistError> for PlatformError {
+    fn from(error: HostlistError) -> Self {
+        PlatformProblem::Hostlist(error).into()
     }
 }
 

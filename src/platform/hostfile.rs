@@ -1,21 +1,21 @@
-//! Hostfiles, as SimGrid, MPICH and Open MPI write them.
+//! Hostfiles, as SimGrid, MPICH and Open MPI write them, with Slurm's ranges.
 
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::error::{PlatformError, PlatformProblem, bad_value, over_limit};
-use super::layout::Source;
+use super::source::Source;
 use super::{HostId, Platform};
+use crate::hostlist;
 use crate::input::read_text;
 
 /// The most entries in a hostfile, counting each slot.
 const MAX_ENTRIES: u32 = 1 << 30;
 
-/// A line: where its host's name is in the text, and how many entries it stands for.
-#[derive(Debug)]
-struct Line {
-    name: Range<usize>,
+/// A host that a line names: where the line is in the text, and how many entries the host gets.
+#[derive(Debug, Clone, Copy)]
+struct Mention {
+    offset: usize,
     slots: u32,
 }
 
@@ -23,12 +23,14 @@ struct Line {
 #[derive(Debug, Clone)]
 pub struct Hostfile {
     source: Arc<Source>,
-    lines: Arc<[Line]>,
+    names: Arc<[String]>,
+    /// One for each name.
+    mentions: Arc<[Mention]>,
     entries: u32,
 }
 
 impl Hostfile {
-    /// Reads lines of `HOST`, `HOST:N` or `HOST slots=N`; `#` starts a comment.
+    /// Reads lines of `HOSTS`, `HOSTS:N` or `HOSTS slots=N`; `#` and `//` start a comment.
     pub fn load(path: &Path) -> Result<Self, PlatformError> {
         Self::parse(path, read_text(path)?)
     }
@@ -36,26 +38,27 @@ impl Hostfile {
     /// Reads the text of a hostfile, which `path` names in errors.
     pub fn parse(path: &Path, text: String) -> Result<Self, PlatformError> {
         let source = Source { path: path.to_owned(), text };
-        let (mut lines, mut entries, mut offset) = (Vec::new(), 0u32, 0);
-        for line in source.text.split_inclusive(['\n', '\r']) {
-            let start = offset + line.len() - line.trim_start().len();
-            offset += line.len();
-            let blame = |error: PlatformError| error.at(source.line(start));
+        let (mut names, mut mentions, mut entries) = (Vec::new(), Vec::new(), 0u32);
+        for (offset, line) in source.lines() {
+            let blame = |error: PlatformError| error.at(source.line(offset));
             let content = without_comment(line).trim();
-            let (name, slots) = host_and_slots(content).map_err(blame)?;
+            let (hosts, slots) = hosts_and_slots(content).map_err(blame)?;
             if content.is_empty() || slots <= 0 {
                 continue;
             }
-            if slots > i64::from(MAX_ENTRIES - entries) {
+            hostlist::expand(hosts, &mut names).map_err(|error| blame(error.into()))?;
+            let added = slots.saturating_mul((names.len() - mentions.len()) as i64);
+            if added > i64::from(MAX_ENTRIES - entries) {
                 return Err(blame(over_limit("hostfile entries", MAX_ENTRIES)));
             }
-            entries += slots as u32;
-            lines.push(Line { name: start..start + name.len(), slots: slots as u32 });
+            entries += added as u32;
+            mentions.resize(names.len(), Mention { offset, slots: slots as u32 });
         }
         if entries == 0 {
             return Err(PlatformProblem::Empty { path: source.path, what: "host" }.into());
         }
-        Ok(Self { source: Arc::new(source), lines: lines.into(), entries })
+        let (names, mentions) = (names.into(), mentions.into());
+        Ok(Self { source: Arc::new(source), names, mentions, entries })
     }
 
     /// The file, as the user named it.
@@ -68,52 +71,78 @@ impl Hostfile {
         self.entries as usize
     }
 
-    /// The name on each line.
+    /// The names on each line, with ranges spelled out.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.lines.iter().map(|line| &self.source.text[line.name.clone()])
+        self.names.iter().map(String::as_str)
     }
 
-    /// Each line's host and slots.
+    /// Each name's host and slots.
     pub(super) fn resolve(
         &self,
         platform: &Platform,
     ) -> Result<Vec<(HostId, usize)>, PlatformError> {
-        let resolve = |line: &Line| match platform.find_host(&self.source.text[line.name.clone()]) {
-            Ok(host) => Ok((host, line.slots as usize)),
+        let resolve = |(name, mention): (&str, &Mention)| match platform.find_host(name) {
+            Ok(host) => Ok((host, mention.slots as usize)),
             Err(mut error) => {
                 error.help.get_or_insert_with(|| {
                     format!("the platform has {}", platform.figures().hosts_named())
                 });
-                Err(error.at(self.source.line(line.name.start)))
+                Err(error.at(self.source.line(mention.offset)))
             }
         };
-        self.lines.iter().map(resolve).collect()
+        self.names().zip(self.mentions.iter()).map(resolve).collect()
     }
 }
 
-/// A `#` inside a word is part of a name.
+/// A `#` or `//` inside a word is part of a name.
 fn without_comment(line: &str) -> &str {
     let starts_word = |at: &usize| !line[..*at].ends_with(|before: char| !before.is_whitespace());
-    line.match_indices('#').map(|(at, _)| at).find(starts_word).map_or(line, |at| &line[..at])
+    let marks = line.match_indices('#').chain(line.match_indices("//")).map(|(at, _)| at);
+    marks.filter(starts_word).min().map_or(line, |at| &line[..at])
 }
 
-/// The name is a prefix of `content`, and may hold spaces.
-fn host_and_slots(content: &str) -> Result<(&str, i64), PlatformError> {
+/// What a `KEY=VALUE` after the hosts says.
+enum Keyword {
+    Slots,
+    /// It gives the slots where nothing else does.
+    MostSlots,
+    /// How to log in, or which core a rank is bound to: neither changes a replay.
+    Launch,
+}
+
+impl Keyword {
+    fn named(key: &str) -> Option<Self> {
+        let key = key.to_ascii_lowercase().replace('-', "_");
+        let counts = |word: &str| matches!(word, "slots" | "cpu" | "count");
+        match key.as_str() {
+            word if counts(word) => Some(Self::Slots),
+            word if word.strip_prefix("max_").or(word.strip_suffix("_max")).is_some_and(counts) => {
+                Some(Self::MostSlots)
+            }
+            "port" | "user" | "username" | "user_name" | "ifhn" | "binding" => Some(Self::Launch),
+            _ => None,
+        }
+    }
+}
+
+/// The hosts are a prefix of `content`. A name may hold spaces.
+fn hosts_and_slots(content: &str) -> Result<(&str, i64), PlatformError> {
     let count = |text: &str| {
         text.trim().parse().map_err(|_| bad_value("hostfile", text, "a number of slots"))
     };
-    let (mut name, mut slots, mut most) = (content, None, None);
-    while let Some((before, value)) = name.rsplit_once('=') {
-        match before.trim_end().rsplit_once(char::is_whitespace) {
-            Some((rest, key)) if key.eq_ignore_ascii_case("slots") => {
-                (name, slots) = (rest, Some(count(value)?));
-            }
-            Some((rest, "max_slots" | "max-slots")) => (name, most) = (rest, Some(count(value)?)),
-            _ => return Err(bad_value("hostfile", content, "HOST, HOST:N or HOST slots=N")),
+    let (mut hosts, mut slots, mut most) = (content, None, None);
+    while let Some((before, value)) = hosts.rsplit_once('=') {
+        let (rest, key) = before.trim_end().rsplit_once(char::is_whitespace).unwrap_or_default();
+        match Keyword::named(key) {
+            Some(Keyword::Slots) => slots = Some(count(value)?),
+            Some(Keyword::MostSlots) => most = Some(count(value)?),
+            Some(Keyword::Launch) => {}
+            None => return Err(bad_value("hostfile", content, "HOST, HOST:N or HOST slots=N")),
         }
+        hosts = rest;
     }
-    match (slots.or(most), name.rsplit_once(':')) {
-        (None, Some((name, slots))) => Ok((name.trim_end(), count(slots)?)),
-        (slots, _) => Ok((name.trim_end(), slots.unwrap_or(1))),
+    match (slots.or(most), hosts.rsplit_once(':')) {
+        (None, Some((hosts, slots))) => Ok((hosts.trim_end(), count(slots)?)),
+        (slots, _) => Ok((hosts.trim_end(), slots.unwrap_or(1))),
     }
 }

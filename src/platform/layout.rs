@@ -1,28 +1,14 @@
 //! The one form to which every platform file lowers: hosts, links and a tree of zones.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::error::{PlatformError, PlatformProblem, duplicate, over_limit};
 use super::names::{Names, Naming};
 use super::resource::{HostId, HostSpec, LinkId, LinkSpec, Origin};
 use super::runs::Runs;
+pub use super::source::Source;
 use super::zone::{Point, Routing, Seat, Zone, ZoneId};
 use super::{MAX_HOSTS, MAX_LINKS, MAX_ZONE_DEPTH};
-use crate::diagnostic::SourceLine;
-
-/// The text of a file, kept to show the line at fault when a replay meets it.
-#[derive(Debug, Default)]
-pub struct Source {
-    pub path: PathBuf,
-    pub text: String,
-}
-
-impl Source {
-    pub fn line(&self, offset: usize) -> SourceLine {
-        SourceLine::at_offset(&self.path, &self.text, offset)
-    }
-}
 
 /// The first ids of some cables. Both are the same if the directions share one link.
 #[derive(Debug, Clone, Copy)]

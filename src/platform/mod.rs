@@ -19,6 +19,7 @@ mod resource;
 mod route_key;
 mod router;
 mod runs;
+mod source;
 mod summary;
 mod what_if;
 mod xml;

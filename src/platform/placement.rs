@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::error::{PlatformError, PlatformProblem, bad_value};
 use super::{HostId, Hostfile, Platform};
+use crate::random::Shuffler;
 
 /// The order in which ranks take the nodes' slots.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,7 +76,7 @@ impl Placement {
             }
         };
         let mut random = match self.mapping {
-            Some(Mapping::Random(seed)) => Some(fastrand::Rng::with_seed(seed)),
+            Some(Mapping::Random(seed)) => Some(Shuffler::new(seed)),
             _ => None,
         };
         random.iter_mut().for_each(|random| random.shuffle(&mut nodes));

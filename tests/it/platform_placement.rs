@@ -55,6 +55,36 @@ fn random_mapping_repeats_with_its_seed_and_respects_cores() {
     assert_eq!(platform.oversubscription(&first), None);
 }
 
+/// Stored baselines depend on these, which are the placements of version 0.1.0.
+#[test]
+fn a_seed_means_the_same_placement_in_every_release() {
+    let platform = xml(&cluster(16, "core='2'"));
+    for (mapping, expected) in [
+        ("random:1", [13, 15, 12, 13, 4, 6, 4, 0, 12, 0, 15, 6]),
+        ("random:18446744073709551615", [1, 1, 6, 9, 4, 15, 6, 9, 13, 15, 13, 4]),
+    ] {
+        assert_eq!(numbers(&placement("", mapping, None), &platform, 12), expected);
+    }
+}
+
+#[test]
+fn hostfiles_of_launchers_and_schedulers_are_read() {
+    let platform = xml(&cluster(12, ""));
+    for (text, expected) in [
+        ("n1 cpu=2\nn2 count=1 port=2222\nn3 slots-max=2", [1, 1, 2, 3, 3]),
+        ("// mine\nn1 slots=3 username=me // big\nn2", [1, 1, 1, 2, 1]),
+        ("n4:3 binding=user:0,2,4\nn5:2 ifhn=n5-ib user=me", [4, 4, 4, 5, 5]),
+        ("n[9-11,2],n0", [9, 10, 11, 2, 0]),
+        ("n[1-2]:2\nn[3-4] slots=2", [1, 1, 2, 2, 3]),
+    ] {
+        let placement =
+            Placement { hostfile: Some(hostfile(text).unwrap()), ..Placement::default() };
+        assert_eq!(numbers(&placement, &platform, 5), expected, "{text}");
+    }
+    assert_error(hostfile("n0\nn[4-1]"), Some(2), "rising ranges");
+    assert_error(hostfile("n[1-1000]:2000000"), Some(1), "too many hostfile entries");
+}
+
 #[test]
 fn oversubscription_is_reported() {
     let platform = xml(&cluster(3, "core='2'"));

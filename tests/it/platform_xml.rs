@@ -41,7 +41,7 @@ fn faults_in_a_zone_name_their_line() {
     for (element, words) in [
         ("<hots id='c' speed='1f'/>", "did you mean `host`?"),
         ("<link id='m' bandwith='1Bps'/>", "did you mean `bandwidth`?"),
-        ("<link id='m' bandwidth='100 MBps'/>", "`100 MBps` is not a bandwidth"),
+        ("<link id='m' bandwidth='100 MB'/>", "`100 MB` is not a bandwidth"),
         ("<link id='m' id='n' bandwidth='1Bps'/>", "second `id`"),
         ("<link id='s' bandwidth='1Bps'/>", "declared twice"),
         ("<link id='m' bandwidth='1Bps' sharing_policy='WIFI'/>", "cannot be simulated"),
