@@ -31,7 +31,7 @@ pub fn algorithms(kind: CollectiveKind) -> &'static [Algorithm] {
         Scatterv => SCATTERV,
         Allgather => ALLGATHER,
         Allgatherv => ALLGATHERV,
-        ReduceScatter => REDUCE_SCATTER,
+        ReduceScatter | ReduceScatterBlock => REDUCE_SCATTER,
         Scan | Exscan => SCAN,
     }
 }

@@ -182,12 +182,12 @@ impl Frame {
 
 /// Algorithms index by rank and divide by the element size without looking.
 fn check_arguments(call: &Call) -> Result<(), CollectiveProblem> {
-    use CollectiveKind::{Allgatherv, Alltoallv, ReduceScatter, Scatterv};
+    use CollectiveKind::{Allgatherv, Alltoallv, ReduceScatter, ReduceScatterBlock, Scatterv};
     let ranks = call.group.size();
     let whole = |list: &[u64]| list.len() == ranks as usize;
     let lists_fit = match call.kind {
         Alltoallv => whole(call.counts) && whole(call.received),
-        Allgatherv | ReduceScatter => whole(call.counts),
+        Allgatherv | ReduceScatter | ReduceScatterBlock => whole(call.counts),
         Scatterv => whole(call.counts) || call.rank != call.root,
         _ => call.counts.is_empty(),
     };

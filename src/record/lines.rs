@@ -172,7 +172,7 @@ fn collective(
         }
         Reduce => format!("{kind} {all} 0 {root} unit={unit}"),
         Allreduce | Scan | Exscan => format!("{kind} {all} 0 unit={unit}"),
-        ReduceScatter => format!("reducescatter {all} 0 unit={unit}"),
+        ReduceScatter | ReduceScatterBlock => format!("reducescatter {all} 0 unit={unit}"),
     })
 }
 

@@ -276,6 +276,7 @@ impl<'r, const OBSERVED: bool> Replay<'r, OBSERVED> {
             Operation::Test { requests, then_wait } => {
                 self.test(id, requests, then_wait.as_deref())
             }
+            Operation::File(_) => Turn::Continue,
             Operation::Probe(pattern) => self.probe(id, pattern),
             Operation::Batch(batch) => return self.batch(id, batch),
             Operation::Window(window, call) => return self.one_sided(id, *window, call, request),

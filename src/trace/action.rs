@@ -152,6 +152,28 @@ pub enum Operation {
     Collective(Box<Collective>),
     /// A one-sided call on the window of this number.
     Window(u32, WindowCall),
+    /// Reads or writes a file.
+    File(FileAccess),
+}
+
+/// One rank's part in a read or write of MPI-IO.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileAccess {
+    /// Reading or writing.
+    pub direction: Direction,
+    /// What this rank reads or writes.
+    pub bytes: Bytes,
+    /// The communicator of a collective call; `None` for an independent one.
+    pub communicator: Option<u32>,
+}
+
+/// Which way a file access moves its data.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Direction {
+    /// From the file.
+    Read,
+    /// To the file.
+    Write,
 }
 
 /// The requests of a wait or test.
@@ -196,6 +218,8 @@ pub struct Collective {
     pub received: Counts,
     /// Room for one incoming block, where the line gives it as a single count.
     pub room: Option<Bytes>,
+    /// Whether the rank passed `MPI_IN_PLACE`.
+    pub in_place: bool,
     pub(super) flop_bits: u64,
 }
 
@@ -367,6 +391,18 @@ impl Operation {
             }
             Self::Collective(call) => blocking_or(call.kind.immediate_name(), request),
             Self::Window(_, call) => call.name(),
+            Self::File(access) => blocking_or(access.immediate_name(), request),
+        }
+    }
+}
+
+impl FileAccess {
+    fn immediate_name(&self) -> &'static str {
+        match (self.direction, self.communicator) {
+            (Direction::Read, None) => "ifile_read",
+            (Direction::Read, Some(_)) => "ifile_read_all",
+            (Direction::Write, None) => "ifile_write",
+            (Direction::Write, Some(_)) => "ifile_write_all",
         }
     }
 }

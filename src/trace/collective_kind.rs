@@ -21,11 +21,12 @@ pub enum CollectiveKind {
     ReduceScatter,
     Scan,
     Exscan,
+    ReduceScatterBlock,
 }
 
 impl CollectiveKind {
     /// Every kind, in the order of `kind as usize`.
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 16] = [
         Self::Barrier,
         Self::Bcast,
         Self::Reduce,
@@ -41,6 +42,7 @@ impl CollectiveKind {
         Self::ReduceScatter,
         Self::Scan,
         Self::Exscan,
+        Self::ReduceScatterBlock,
     ];
 
     /// Its name in options and results.
@@ -66,6 +68,7 @@ impl CollectiveKind {
             Self::ReduceScatter => "ireduce_scatter",
             Self::Scan => "iscan",
             Self::Exscan => "iexscan",
+            Self::ReduceScatterBlock => "ireduce_scatter_block",
         }
     }
 
@@ -84,7 +87,7 @@ impl CollectiveKind {
             Self::Scatterv => -335,
             Self::Allgather => -557,
             Self::Allgatherv => -668,
-            Self::ReduceScatter => -890,
+            Self::ReduceScatter | Self::ReduceScatterBlock => -890,
             Self::Scan | Self::Exscan => -889,
         }
     }

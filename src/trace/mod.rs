@@ -40,8 +40,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use action::{
-    ANY_TAG, Access, Action, ActionId, Collective, Counts, Marker, Mode, Operation, Peer, Quorum,
-    Request, RequestSet, Transfer, WindowCall,
+    ANY_TAG, Access, Action, ActionId, Collective, Counts, Direction, FileAccess, Marker, Mode,
+    Operation, Peer, Quorum, Request, RequestSet, Transfer, WindowCall,
 };
 pub use caveat::{Caveat, CaveatKind};
 pub use check::{collective_faults, message_faults};
@@ -180,6 +180,11 @@ impl Trace {
     /// The names of the phases, by [`PhaseId`].
     pub fn phases(&self) -> &index_vec::IndexSlice<PhaseId, [String]> {
         index_vec::IndexSlice::new(&[])
+    }
+
+    /// How many threads a rank computes with; at least 1.
+    pub fn threads(&self, _rank: u32) -> u32 {
+        1
     }
 
     /// What one rank does.

@@ -140,7 +140,8 @@ fn the_largest_sizes_overflow_nowhere() {
     let counts = [1 << 48; 64];
     for choice in CollectiveKind::ALL.into_iter().flat_map(Choice::all) {
         let kind = choice.kind();
-        let lists = matches!(kind, Alltoallv | Scatterv | Allgatherv | ReduceScatter);
+        let lists =
+            matches!(kind, Alltoallv | Scatterv | Allgatherv | ReduceScatter | ReduceScatterBlock);
         let counts: &[u64] = if lists { &counts } else { &[] };
         let call = Call { counts, received: counts, ..call(kind, &group, 0, 1 << 54) };
         match steps_of(&call, &named(kind, &choice.to_string()), true) {

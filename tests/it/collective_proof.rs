@@ -28,7 +28,7 @@ impl Trial {
         let count = |rng: &mut Rng| rng.u64(1 << bits >> 1..1 << bits) / element;
         let is_uneven = match kind {
             Alltoallv | Gatherv | Scatterv | Allgatherv => true,
-            ReduceScatter => rng.bool(),
+            ReduceScatter | ReduceScatterBlock => rng.bool(),
             _ => false,
         };
         let mut row = || match is_uneven {
@@ -57,7 +57,7 @@ impl Trial {
             let received: Vec<u64> = self.counts.iter().map(|row| row[rank]).collect();
             let (counts, received): (&[u64], &[u64]) = match self.kind {
                 Alltoallv => (&self.counts[rank], &received),
-                Allgatherv | ReduceScatter => (&self.counts[0], &[]),
+                Allgatherv | ReduceScatter | ReduceScatterBlock => (&self.counts[0], &[]),
                 Scatterv if rank == self.root => (&self.counts[0], &[]),
                 _ => (&[], &[]),
             };
@@ -93,7 +93,7 @@ impl Trial {
             Reduce | Gather | Gatherv => only_if(to == self.root, block(from)),
             Allreduce | Allgather | Allgatherv | Alltoall => block(from),
             Alltoallv => self.counts[from][to] * self.element,
-            ReduceScatter => block(to),
+            ReduceScatter | ReduceScatterBlock => block(to),
             Scan | Exscan => only_if(from < to, block(from)),
         }
     }
@@ -132,7 +132,7 @@ impl Trial {
             Gather | Gatherv => vec![from_all(self.root)],
             Scatter | Scatterv => vec![to_all(self.root)],
             Allgather | Allgatherv => vec![from_all(rank)],
-            ReduceScatter => vec![to_all(rank)],
+            ReduceScatter | ReduceScatterBlock => vec![to_all(rank)],
             Alltoall | Alltoallv => vec![from_all(rank), to_all(rank)],
         };
         for pairs in demands {

@@ -17,7 +17,9 @@ pub fn nonblocking(kind: CollectiveKind) -> Run {
         Allreduce | Allgather | Allgatherv => allgather,
         Alltoall => burst::alltoall,
         Alltoallv => burst::alltoallv,
-        ReduceScatter => |task, script| exchange(task, script, |other| task.block(other)),
+        ReduceScatter | ReduceScatterBlock => {
+            |task, script| exchange(task, script, |other| task.block(other))
+        }
         Scan | Exscan => background_scan,
     }
 }

@@ -50,7 +50,7 @@ fn rows(kind: CollectiveKind) -> &'static [Row] {
         Allgatherv => ALLGATHERV,
         Gather => GATHER,
         Scatter => SCATTER,
-        ReduceScatter => REDUCE_SCATTER,
+        ReduceScatter | ReduceScatterBlock => REDUCE_SCATTER,
         Gatherv | Scatterv | Scan | Exscan => &[],
     }
 }

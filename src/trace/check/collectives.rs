@@ -144,7 +144,7 @@ fn misfit(parts: &[Part<'_>]) -> Option<Fault> {
     };
     let mut members = 0..parts.len();
     match kind {
-        Kind::Barrier | Kind::Allgatherv | Kind::ReduceScatter => None,
+        Kind::Barrier | Kind::Allgatherv | Kind::ReduceScatter | Kind::ReduceScatterBlock => None,
         Kind::Bcast | Kind::Scatter | Kind::Scatterv => {
             members.find_map(|member| check((root, member)))
         }

@@ -80,12 +80,15 @@ impl Lowerer<'_> {
                 fields.count_or_unknown("the total count to receive")?;
                 line.received_list = list(fields, size, 0)?;
             }
-            Kind::ReduceScatter => match self.block_count(fields, size) {
-                Some(count) => line.sent_list = vec![count; size as usize],
-                None => {
-                    (line.sent_list, line.flops) = (list(fields, size, 1)?, fields.amount(FLOPS)?)
+            Kind::ReduceScatter | Kind::ReduceScatterBlock => {
+                match self.block_count(fields, size) {
+                    Some(count) => line.sent_list = vec![count; size as usize],
+                    None => {
+                        (line.sent_list, line.flops) =
+                            (list(fields, size, 1)?, fields.amount(FLOPS)?)
+                    }
                 }
-            },
+            }
         }
         if matches!(
             kind,
@@ -223,6 +226,7 @@ impl Lowerer<'_> {
             counts: counts.into(),
             received: received_list.iter().map(in_own_elements).collect::<Vec<_>>().into(),
             room,
+            in_place: false,
             flop_bits: line.flops.to_bits(),
         })
     }

@@ -112,6 +112,6 @@ pub(super) fn collective_fields(trace: &Trace, call: &Collective, largest_block:
             total(&call.received),
             list(&call.received)
         ),
-        Kind::ReduceScatter => format!("{} {flops}", list(&call.counts)),
+        Kind::ReduceScatter | Kind::ReduceScatterBlock => format!("{} {flops}", list(&call.counts)),
     }
 }

@@ -157,6 +157,7 @@ impl<W: Write> Native<'_, W> {
             Operation::Batch(batch) => batch
                 .iter()
                 .try_for_each(|(transfer, slot)| self.transfer(*transfer, Request::Named(*slot))),
+            Operation::File(_) => Err(io::ErrorKind::Unsupported.into()),
             Operation::Wait(requests) => self.requests("wait", requests),
             Operation::Test { requests, .. }
                 if requests.named.is_empty() && requests.anonymous == 0 =>

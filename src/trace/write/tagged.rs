@@ -135,6 +135,7 @@ impl<W: Write> Tagged<'_, W> {
                 Err(Stop::Lacks("a waitany or waitsome, or a test of several requests"))
             }
             Operation::Collective(call) => self.collective(call),
+            Operation::File(_) => Err(Stop::Lacks("file access")),
             Operation::Probe(_) => Err(Stop::Lacks("a probe")),
             Operation::Window(..) => Err(Stop::Lacks("one-sided communication")),
         }
