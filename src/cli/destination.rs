@@ -1,4 +1,5 @@
-//! A file is replaced whole or not at all, never if it is an input, and compressed if its name says so.
+//! A file is replaced whole or not at all, never if it is an input or is protected, and compressed
+//! if its name says so. A stream is written through.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -7,7 +8,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use flate2::write::GzEncoder;
-use tempfile::TempPath;
+
+use super::drafts::{Draft, folder_of};
+
+/// The endings of formats that no command writes. Other programs would be misled by such a name.
+const FOREIGN: [&str; 26] = [
+    "7z", "arrow", "avro", "bz2", "db", "docx", "feather", "h5", "hdf5", "lz4", "nc", "npy", "npz",
+    "ods", "parquet", "pdf", "pkl", "png", "sqlite", "svg", "tsv", "xls", "xlsx", "xz", "yaml",
+    "zip",
+];
+/// As many symbolic links as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// The ending that tells what a file holds, in lower case: `json` for `a.json` and `a.JSON.gz`.
 pub fn ending(path: &Path) -> Option<String> {
@@ -16,9 +27,32 @@ pub fn ending(path: &Path) -> Option<String> {
     Some(name.extension()?.to_str()?.to_ascii_lowercase())
 }
 
-/// The folder that holds `path`.
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+/// `path`, and each path that it leads to through symbolic links.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let follow = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS)
+}
+
+/// The open descriptor that `path` stands for, as /dev/stdout and /dev/fd/3 do, or the file that
+/// the shell has sent standard output or error to. Others write there before and after us.
+#[cfg(unix)]
+fn inherited(path: &Path) -> Option<File> {
+    use std::os::unix::fs::MetadataExt;
+
+    let duplicate = |number: i32| filedescriptor::FileDescriptor::dup(&number).ok()?.as_file().ok();
+    let identity = |file: std::fs::Metadata| (file.dev(), file.ino());
+    let wanted = identity(path.metadata().ok()?);
+    let descriptors = Path::new("/dev/fd").canonicalize().ok();
+    let named = links(path)
+        .filter(|link| folder_of(link).canonicalize().ok() == descriptors)
+        .find_map(|link| link.file_name()?.to_str()?.parse().ok());
+    let mut open = named.into_iter().chain([1, 2]).filter_map(duplicate);
+    open.find(|file| file.metadata().is_ok_and(|file| identity(file) == wanted))
+}
+
+#[cfg(not(unix))]
+fn inherited(_: &Path) -> Option<File> {
+    None
 }
 
 /// A writer that may have more to write at the end.
@@ -56,11 +90,11 @@ fn stream_into(file: File, name: &Path) -> io::Result<Box<dyn Stream>> {
 pub struct Output {
     writer: BufWriter<Box<dyn Stream>>,
     path: Option<PathBuf>,
-    draft: Option<TempPath>,
+    draft: Option<Draft>,
 }
 
 impl Output {
-    fn new(stream: Box<dyn Stream>, path: Option<PathBuf>, draft: Option<TempPath>) -> Self {
+    fn new(stream: Box<dyn Stream>, path: Option<PathBuf>, draft: Option<Draft>) -> Self {
         Self { writer: BufWriter::with_capacity(64 << 10, stream), path, draft }
     }
 
@@ -77,46 +111,52 @@ impl Output {
         path.map_or_else(|| Ok(Self::stdout()), |path| Self::create(path, inputs))
     }
 
-    /// Starts a draft of `path`, which must be none of `inputs`. A kill would leave the draft
-    /// behind, so [`Self::check`] before the work, and call this when there is something to write.
+    /// Starts to write `path`, which must be none of `inputs`.
     pub fn create(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
         let failed = || format!("cannot write {}", path.display());
-        let existing = path.metadata().ok();
-        if existing.as_ref().is_some_and(|file| !file.is_file()) {
-            // A device or a pipe has no content to protect, and must not be replaced.
-            let stream = File::create(path).and_then(|file| stream_into(file, path));
-            return Ok(Self::new(stream.with_context(failed)?, Some(path.to_owned()), None));
+        if let Some(ending) = ending(path).filter(|ending| FOREIGN.contains(&ending.as_str())) {
+            bail!("{}: mpireplay writes no .{ending} files; see --help for its formats", failed());
         }
-        let target = Self::target(path);
-        if existing.is_some()
-            && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))
-        {
+        let (target, existing) = (Self::target(path), path.metadata().ok());
+        let is_target = |input: &PathBuf| input.canonicalize().is_ok_and(|input| input == target);
+        if path.is_file() && inputs.iter().any(is_target) {
             bail!("{} is an input, and will not be overwritten", path.display());
         }
-        let create = |draft: &Path| File::create_new(draft);
-        let (file, draft) = tempfile::Builder::new()
-            .prefix(".mpireplay-")
-            .make_in(folder_of(&target), create)
-            .with_context(failed)?
-            .into_parts();
+        if Self::is_stream(path) {
+            let file = inherited(path).map_or_else(|| File::create(path), Ok);
+            let stream = file.and_then(|file| stream_into(file, path)).with_context(failed)?;
+            return Ok(Self::new(stream, Some(path.to_owned()), None));
+        }
+        if let Some(existing) = &existing {
+            // Replacing a file takes only the right to write its folder, and root may write anything.
+            File::options().write(true).open(path).with_context(failed)?;
+            if existing.permissions().readonly() {
+                bail!("{}: it is read-only", failed());
+            }
+        }
+        let (file, draft) = Draft::create(&target).with_context(failed)?;
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions()).with_context(failed)?;
         }
         Ok(Self::new(stream_into(file, path).with_context(failed)?, Some(target), Some(draft)))
     }
 
-    /// The file that writing to `path` would replace.
-    pub fn target(path: &Path) -> PathBuf {
-        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    /// Whether `path` is a device, a pipe or an open descriptor, none of which may be replaced.
+    pub fn is_stream(path: &Path) -> bool {
+        path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
+            || inherited(path).is_some()
     }
 
-    /// Makes sure that `paths` differ, and that [`Self::create`] will take each.
+    /// The file that writing to `path` would replace or make.
+    pub fn target(path: &Path) -> PathBuf {
+        path.canonicalize().ok().or_else(|| links(path).last()).unwrap_or_default()
+    }
+
+    /// Makes sure, before the work, that `paths` differ and that [`Self::create`] will take each.
     pub fn check(paths: &[Option<&Path>], inputs: &[PathBuf]) -> Result<()> {
         let mut targets = Vec::new();
         // Opening a pipe twice would tell its reader that nothing comes.
-        for path in
-            paths.iter().flatten().filter(|path| path.is_file() || path.is_dir() || !path.exists())
-        {
+        for path in paths.iter().flatten().filter(|path| !Self::is_stream(path)) {
             Self::create(path, inputs)?;
             let target = Self::target(path);
             let target =
@@ -140,12 +180,12 @@ impl Output {
         let closed =
             written.and_then(|()| self.writer.flush()).and_then(|()| self.writer.get_mut().close());
         let done = closed.and_then(|()| match (self.draft, &self.path) {
-            (Some(draft), Some(path)) => draft.persist(path).map_err(|failure| failure.error),
+            (Some(draft), Some(path)) => draft.replace(path),
             _ => Ok(()),
         });
         match (done, self.path) {
             // Whoever reads our output has seen enough, which does not change the exit status.
-            (Err(error), None) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            (Err(error), _) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             (done, path) => done.with_context(|| {
                 format!(
                     "cannot write {}",

@@ -5,29 +5,42 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use mpireplay::report::table::printable;
 use mpireplay::report::{Troubles, junit};
-use mpireplay::study::gate::{Gate, Gates, Percent, Rule};
-use mpireplay::study::sweep::{FailureKind, Labels, Point, SweepResult};
-use mpireplay::study::{Failure, RunResult};
-use mpireplay::units::Duration;
+use mpireplay::study::gate::{self, Gate, Limits, Percent};
+use mpireplay::study::sweep::{FailureKind, Point, SweepResult};
+use mpireplay::units::{Bytes, Duration};
 
 use super::Status;
 use super::destination::Output;
 use super::messages::say;
 
+const CHANGES_SHOWN: usize = 20;
+
 #[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Gates")]
+#[command(next_help_heading = "Gates", group = clap::ArgGroup::new("regression").multiple(true))]
 pub struct GateArgs {
     /// Exit with 1 if a makespan is longer than this, such as 1.5s or 200ms
     #[arg(long, value_name = "DURATION")]
     max_makespan: Option<Duration>,
 
-    /// An earlier JSON result, for --max-regression
-    #[arg(long, value_name = "FILE", requires = "max_regression")]
+    /// Exit with 1 if a replay sends more messages than this
+    #[arg(long, value_name = "N")]
+    max_messages: Option<u64>,
+
+    /// Exit with 1 if a replay sends more bytes than this, such as 2GB
+    #[arg(long, value_name = "SIZE")]
+    max_bytes: Option<Bytes>,
+
+    /// An earlier JSON result, for the two limits below
+    #[arg(long, value_name = "FILE", requires = "regression")]
     baseline: Option<PathBuf>,
 
     /// Exit with 1 if a makespan is longer than its baseline by more than this
-    #[arg(long, value_name = "PERCENT", requires = "baseline")]
+    #[arg(long, value_name = "PERCENT", requires = "baseline", group = "regression")]
     max_regression: Option<Percent>,
+
+    /// Exit with 1 if the messages, or the bytes, exceed their baseline by more than this
+    #[arg(long, value_name = "PERCENT", requires = "baseline", group = "regression")]
+    max_traffic_regression: Option<Percent>,
 
     /// Write the verdicts as JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -35,28 +48,19 @@ pub struct GateArgs {
 }
 
 impl GateArgs {
-    pub fn gates(&self) -> Vec<Gate> {
-        let regression = self.baseline.clone().zip(self.max_regression);
-        let regression =
-            regression.map(|(baseline, limit)| Rule::MaxRegression { baseline, limit });
-        self.max_makespan
-            .map(Rule::MaxMakespan)
-            .into_iter()
-            .chain(regression)
-            .map(Gate::from)
-            .collect()
+    pub fn gates(&self) -> Result<Vec<Gate>> {
+        Ok(Gate::all(&Limits {
+            max_makespan: self.max_makespan,
+            max_messages: self.max_messages,
+            max_bytes: self.max_bytes,
+            baseline: self.baseline.clone(),
+            max_regression: self.max_regression,
+            max_traffic_regression: self.max_traffic_regression,
+        })?)
     }
 
     pub fn junit(&self) -> Option<&Path> {
         self.junit.as_deref()
-    }
-
-    /// Reads the baseline of one run, and adds it to the `inputs`.
-    pub fn for_run(&self, inputs: &mut Vec<PathBuf>) -> Result<Gates> {
-        let gates = Gates::load(self.gates())?;
-        gates.check(&[], [Labels::default()].into_iter())?;
-        inputs.extend(gates.files());
-        Ok(gates)
     }
 
     /// Writes the JUnit file if one was asked for, but over none of `inputs`.
@@ -66,23 +70,12 @@ impl GateArgs {
     }
 }
 
-/// A run with its verdicts, as the one point of a sweep without axes.
-pub fn judge(gates: &Gates, result: &Result<RunResult, Failure>) -> Result<Point> {
-    Ok(match result {
-        Ok(RunResult { makespan, .. }) => Point {
-            makespan: Some(*makespan),
-            verdicts: gates.judge(&Labels::default(), *makespan)?,
-            ..Point::default()
-        },
-        Err(failure) => Point { failure: Some(failure.into()), ..Point::default() },
-    })
-}
-
 /// Tells each verdict of a run on standard error.
 pub fn announce_run(run: &Point) -> Status {
     for verdict in &run.verdicts {
         say(if verdict.passed { "gate passed" } else { "gate failed" }, &verdict.message);
     }
+    announce_changes(std::slice::from_ref(run));
     status(run)
 }
 
@@ -92,10 +85,21 @@ pub fn announce_sweep(result: &SweepResult) -> Status {
     for breach in breaches {
         say("gate failed", printable(&breach));
     }
+    announce_changes(&result.points);
     for (points, error) in failures {
         say(format_args!("error: at {}", printable(&points)), error);
     }
     result.points.iter().map(status).max().unwrap_or(Status::Done)
+}
+
+fn announce_changes(points: &[Point]) {
+    let changes = gate::changes_since_baselines(points);
+    for change in changes.iter().take(CHANGES_SHOWN) {
+        say("since the baseline", change);
+    }
+    if changes.len() > CHANGES_SHOWN {
+        say("since the baseline", "more has changed, which the JSON holds");
+    }
 }
 
 fn status(point: &Point) -> Status {

@@ -29,7 +29,7 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let read = |path: &PathBuf| Ok((path.clone(), Stored::load(path)?.sweep()?));
         let mut result = sweep::merge(self.parts.iter().map(read).collect::<Result<_>>()?)?;
-        let added = Gates::load(self.reports.gates.gates())?;
+        let added = Gates::load(self.reports.gates.gates()?)?;
         added.judge_sweep(&mut result)?;
         let inputs: Vec<PathBuf> = self.parts.into_iter().chain(added.files()).collect();
         self.reports.check(&inputs)?;

@@ -7,6 +7,7 @@ mod compare;
 mod convert;
 mod destination;
 mod diff;
+mod drafts;
 mod explain;
 mod gates;
 mod generate;

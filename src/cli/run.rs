@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use mpireplay::replay::{Observer, Watchers};
 use mpireplay::report::actions::ActionLog;
-use mpireplay::study;
+use mpireplay::study::{self, gate::Gates};
 
-use super::destination::Output;
+use super::destination::{Output, ending};
 use super::gates::{self, GateArgs};
 use super::html::HtmlArgs;
 use super::inputs::{Inputs, ScenarioArgs, TraceArgs};
@@ -37,7 +38,7 @@ pub struct Args {
     html: HtmlArgs,
 
     /// Write the start and end of every action, as CSV
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(named_for_csv))]
     actions: Option<PathBuf>,
 
     #[command(flatten)]
@@ -47,11 +48,20 @@ pub struct Args {
     timeline: TimelineArgs,
 }
 
+fn named_for_csv(path: PathBuf) -> Result<PathBuf, &'static str> {
+    match ending(&path).as_deref() {
+        Some("json" | "html" | "xml" | "md") => Err("the actions are written as CSV"),
+        _ => Ok(path),
+    }
+}
+
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let mut inputs = Inputs::load(&self.trace, &self.scenario)?;
-        let gates = self.gates.for_run(&mut inputs.files)?;
+        let gates = Gates::load(self.gates.gates()?)?;
+        inputs.files.extend(gates.files());
         let Inputs { workload, scenario, files, .. } = &inputs;
+        gates.check_run(workload, scenario)?;
         let timeline = self.timeline.for_workload(workload)?;
         let actions = self.actions.as_deref();
         Output::check(
@@ -72,9 +82,9 @@ impl Args {
             observer: log.as_mut().map(|log| log as &mut dyn Observer),
             progress: Some(&|actions| progress.bar.set_position(actions)),
         };
-        let result = study::run(workload, scenario, watchers);
+        let mut result = study::run(workload, scenario, watchers);
         drop(progress);
-        let judged = gates::judge(&gates, &result)?;
+        let judged = gates.judge_run(&mut result)?;
         // Even of a run that failed, lest an earlier green file be left.
         let suite = self.trace.paths[0].to_string_lossy();
         self.gates.write_junit(&suite, std::slice::from_ref(&judged), files)?;

@@ -149,7 +149,7 @@ impl Args {
             read: self.trace.options(),
             fixed: self.scenario.as_settings()?,
             varied: varied.collect::<Result<_, _>>().context("in --vary")?,
-            gates: self.reports.gates.gates(),
+            gates: self.reports.gates.gates()?,
         };
         let gates = if self.no_gates { Vec::new() } else { file.gates };
         Ok(Study { gates, ..file }.overridden_by(flags))
@@ -157,13 +157,14 @@ impl Args {
 
     /// The journal, beside the result or else in the working folder, and the points that it holds.
     fn resume(&self, plan: &Plan) -> Result<(Option<Journal>, Vec<Point>)> {
-        let path = match self.reports.output.path() {
-            Some(result) if result.is_file() || !result.exists() => {
+        let result = self.reports.output.path().filter(|path| !Output::is_stream(path));
+        let path = match result {
+            Some(result) => {
                 let mut path = Output::target(result).into_os_string();
                 path.push(".partial");
                 path.into()
             }
-            _ => Journal::name_for(&format!(
+            None => Journal::name_for(&format!(
                 "{:?}",
                 (&self.trace, &self.vary, &self.scenario, self.shard)
             )),
@@ -177,11 +178,16 @@ impl Args {
                 }
                 Ok((Some(journal), saved))
             }
-            Err(error) if matches!(*error.problem, StudyProblem::Unsaved { .. }) => {
-                warn(format_args!("{error}; if this sweep is killed, it starts again"));
+            Err(error) => {
+                match *error.problem {
+                    StudyProblem::Unsaved { .. } => {}
+                    // Sweeps that each write to their own stream have nothing to spoil.
+                    StudyProblem::JournalInUse(_) if result.is_none() => {}
+                    _ => return Err(error.into()),
+                }
+                warn(format_args!("{}; if this sweep is killed, it starts again", error.problem));
                 Ok((None, Vec::new()))
             }
-            Err(error) => Err(error.into()),
         }
     }
 }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use mpireplay::trace::WriteError;
 
-use super::destination::{Output, folder_of};
+use super::destination::Output;
+use super::drafts::{Scratch, folder_of};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -60,11 +61,8 @@ fn write_folder(
     if folder.read_dir().map_or(folder.exists(), |mut entries| entries.next().is_some()) {
         bail!("{} exists already; name a new folder", folder.display());
     }
-    let scratch = tempfile::Builder::new()
-        .prefix(".mpireplay-")
-        .tempdir_in(folder_of(folder))
-        .with_context(failed)?;
-    let draft = scratch.path().join("draft");
+    let scratch = Scratch::folder_in(folder_of(folder)).with_context(failed)?;
+    let draft = scratch.draft();
     std::fs::create_dir(&draft).with_context(failed)?;
     let mut index = String::new();
     for rank in 0..ranks {

@@ -41,6 +41,8 @@ pub struct Scenario {
     pub host_overheads: FxHashMap<HostId, Overheads>,
     /// The algorithms of the collectives.
     pub selection: Selection,
+    /// The placement, what-ifs and options that made it, by key and as typed.
+    pub asked: Vec<(String, String)>,
     /// What the user may not have meant.
     pub warnings: Vec<String>,
 }
@@ -55,6 +57,7 @@ impl Scenario {
             model: self.model.clone(),
             host_overheads: self.host_overheads.clone(),
             selection: self.selection.clone(),
+            asked: self.asked.clone(),
             warnings: Vec::new(),
         }
     }

@@ -26,6 +26,8 @@ pub struct Settings {
     /// SimGrid options by canonical name. Of two with one name, the last holds.
     options: Vec<(String, String)>,
     what_ifs: Vec<(String, String)>,
+    /// Every option and what-if, as typed.
+    typed: Vec<(String, String)>,
     pub(super) table: Option<(PathBuf, DecisionTable)>,
 }
 
@@ -44,12 +46,18 @@ impl Settings {
             placement: Placement::default(),
             options: Vec::new(),
             what_ifs: Vec::new(),
+            typed: Vec::new(),
             table: None,
         }
     }
 
     /// Sets a SimGrid option, in any of its spellings.
     pub fn option(&mut self, name: &str, value: &str) -> Result<(), ScenarioError> {
+        self.typed.push((name.trim().to_owned(), value.trim().to_owned()));
+        self.add_option(name, value)
+    }
+
+    fn add_option(&mut self, name: &str, value: &str) -> Result<(), ScenarioError> {
         let name = options::canonical(name);
         options::apply(&name, value, &mut Model::default(), &mut Selection::default())?;
         self.options.push((name, value.to_owned()));
@@ -80,15 +88,30 @@ impl Settings {
                 self.placement.ranks_per_node =
                     Some(ranks.ok_or_else(|| bad_value("a whole number from 1".into()))?);
             }
-            "selector" => self.option(SELECTOR, value)?,
+            "selector" => self.add_option(SELECTOR, value)?,
             "table" => self.table = Some((value.into(), DecisionTable::load(Path::new(value))?)),
             _ if CollectiveKind::from_name(key).is_some() => {
-                self.option(&format!("smpi/{key}"), value)?
+                self.add_option(&format!("smpi/{key}"), value)?
             }
-            _ if key.contains('/') => self.option(key, value)?,
+            _ if key.contains('/') => self.add_option(key, value)?,
             _ => self.what_ifs.push((key.to_owned(), value.to_owned())),
         }
+        if !["platform", "hostfile", "map", "ranks-per-node"].contains(&key) {
+            self.typed.push((key.to_owned(), value.to_owned()));
+        }
         Ok(())
+    }
+
+    /// The placement, and then every option and what-if as typed.
+    fn asked(&self) -> Vec<(String, String)> {
+        let Placement { hostfile, mapping, ranks_per_node } = &self.placement;
+        let placement = [
+            ("hostfile", hostfile.as_ref().map(|hostfile| hostfile.path().display().to_string())),
+            ("map", mapping.map(|mapping| mapping.to_string())),
+            ("ranks-per-node", ranks_per_node.map(|ranks| ranks.to_string())),
+        ];
+        let given = placement.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+        given.chain(self.typed.iter().cloned()).collect()
     }
 
     /// Every file that these settings were read from.
@@ -148,6 +171,7 @@ impl Settings {
             model,
             host_overheads,
             selection,
+            asked: self.asked(),
             warnings,
         })
     }

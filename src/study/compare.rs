@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::trials::{Times, Trials};
-use super::{Approximation, Failure, PlatformResult, SCHEMA, Tuning, simulate};
+use super::{Approximation, Failure, PlatformResult, SCHEMA, Setup, Tuning, simulate};
 use crate::collective::{Choice, CollectiveProblem};
 use crate::replay::{ReplayError, Watchers};
 use crate::trace::CollectiveKind;
@@ -20,6 +20,8 @@ pub struct Comparison {
     pub schema: u32,
     /// With the current choices.
     pub makespan: Time,
+    /// What made it.
+    pub setup: Setup,
     /// What it ran on.
     pub platform: PlatformResult,
     /// Those that take most time come first.
@@ -115,6 +117,7 @@ impl Trials<'_> {
         Ok(Comparison {
             schema: SCHEMA,
             makespan: baseline.makespan,
+            setup: Setup::of(self.workload, self.scenario, &outcome),
             platform: PlatformResult::of(self.scenario),
             collectives,
             tuning: None,

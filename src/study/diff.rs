@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use super::Condition;
 use super::sweep::{Labels, Point, SweepResult};
 use super::{
     Approximation, RankResult, RunResult, SCHEMA, Stored, StudyError, StudyProblem, TimeSplit,
@@ -36,17 +37,6 @@ pub struct Diff {
     pub points: Vec<PointChange>,
     /// Those of either result.
     pub approximations: Vec<Approximation>,
-}
-
-/// Something other than a time that differs.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Condition {
-    /// What.
-    pub name: String,
-    /// Before.
-    pub old: Option<String>,
-    /// After.
-    pub new: Option<String>,
 }
 
 /// One time, before and after.
@@ -144,7 +134,7 @@ impl Diff {
         };
         let ranks = pair(&old.ranks, &new.ranks, |rank| (rank.job, rank.rank));
         Self {
-            conditions: conditions(&run_conditions(old), &run_conditions(new)),
+            conditions: run_conditions(old, new),
             makespan: Change::between(old.makespan.elapsed(), new.makespan.elapsed()),
             kinds: kinds(old.totals.mean_time, new.totals.mean_time),
             collectives: names.into_iter().map(collective).collect(),
@@ -175,7 +165,16 @@ impl Diff {
                 new_status: status(new),
             })
         };
-        let mut conditions = conditions(&old.fixed, &new.fixed);
+        let mut conditions = Condition::between(&old.fixed, &new.fixed);
+        // The model and the size of a trace can change with no change of a setting.
+        for (old, new) in pairs.values().filter_map(|[old, new]| old.zip(*new)) {
+            for change in new.setup.changes_since(&old.setup) {
+                let is_told = conditions.iter().any(|known| known.name == change.name);
+                if !is_told && change.name != "machine" {
+                    conditions.push(change);
+                }
+            }
+        }
         // With the same settings, only the content of a file or the version can have changed.
         if conditions.is_empty() && old.axes == new.axes && old.fingerprint != new.fingerprint {
             let [old, new] =
@@ -222,26 +221,15 @@ fn kinds(old: TimeSplit, new: TimeSplit) -> Vec<NamedChange> {
     old.parts().into_iter().zip(new.parts()).map(kind).collect()
 }
 
-fn run_conditions(run: &RunResult) -> Labels {
-    let traces: Vec<&str> = run.jobs.iter().map(|job| job.name.as_str()).collect();
-    let conditions = [
-        ("trace", traces.join(" ")),
-        ("platform", run.platform.name.clone()),
-        ("machine", run.platform.summary.clone()),
-        ("ranks", run.ranks.len().to_string()),
-        ("actions", run.totals.actions.to_string()),
-        ("messages", run.totals.messages.to_string()),
-        ("bytes", run.totals.bytes.0.to_string()),
-    ];
-    Labels(conditions.map(|(name, value)| (name.to_owned(), value)).into())
-}
-
-fn conditions(old: &Labels, new: &Labels) -> Vec<Condition> {
-    let condition = |(name, values): (&String, [Option<&(String, String)>; 2])| {
-        let [old, new] = values.map(|label| label.map(|(_, value)| value.clone()));
-        (old != new).then(|| Condition { name: name.clone(), old, new })
+fn run_conditions(old: &RunResult, new: &RunResult) -> Vec<Condition> {
+    let counts = |RunResult { totals, .. }: &RunResult| {
+        let counts =
+            [("actions", totals.actions), ("messages", totals.messages), ("bytes", totals.bytes.0)];
+        Labels(counts.map(|(name, count)| (name.to_owned(), count.to_string())).into())
     };
-    pair(&old.0, &new.0, |(name, _)| name).into_iter().filter_map(condition).collect()
+    let mut conditions = new.setup.changes_since(&old.setup);
+    conditions.extend(Condition::between(&counts(old), &counts(new)));
+    conditions
 }
 
 fn union(old: &[Approximation], new: &[Approximation]) -> Vec<Approximation> {

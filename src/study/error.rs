@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::gate::Measure;
 use crate::diagnostic::Diagnostic;
 use crate::input::InputError;
+use crate::report::table::counted;
 use crate::scenario::{ScenarioError, ScenarioProblem};
 use crate::trace::{TraceError, TraceProblem};
 
@@ -48,8 +50,23 @@ pub enum StudyProblem {
     BadPercent(String),
     #[error("a gate is for {0}, which is not in the sweep")]
     GateWithoutPoints(String),
-    #[error("the baseline {} has no makespan for {point}", path.display())]
-    NotInBaseline { path: PathBuf, point: String },
+    #[error(
+        "a gate takes `max-makespan`, `max-messages`, `max-bytes`, or `baseline` with \
+         `max-regression` or `max-traffic-regression`"
+    )]
+    IncompleteGate,
+    #[error("the baseline {} has no {measure} for {point}", path.display())]
+    NotInBaseline { path: PathBuf, measure: Measure, point: String },
+    #[error("the baseline {} is of an unfinished run", .0.display())]
+    UnfinishedBaseline(PathBuf),
+    #[error(
+        "the baseline {} is of {}, but this trace has {new}",
+        path.display(),
+        counted(*old as u64, what)
+    )]
+    OtherSize { path: PathBuf, what: &'static str, old: usize, new: usize },
+    #[error("the baseline {} was made by the MPI model `{old}`, not `{new}`", path.display())]
+    OtherModel { path: PathBuf, old: String, new: String },
     #[error("{} is not a result of {expected}", path.display())]
     WrongKind { path: PathBuf, expected: &'static str },
     #[error("{} and {} have no point in common", .0.display(), .1.display())]
@@ -72,6 +89,8 @@ pub enum StudyProblem {
     ChangedInput { path: PathBuf, what: String },
     #[error("{} is in the way: it does not hold saved points", .0.display())]
     NotAJournal(PathBuf),
+    #[error("another sweep is running, and saves its points in {}", .0.display())]
+    JournalInUse(PathBuf),
     #[error("cannot save points in {}: {cause}", path.display())]
     Unsaved { path: PathBuf, cause: std::io::Error },
 }

@@ -11,8 +11,10 @@ mod error;
 mod explain;
 mod failure;
 pub mod gate;
+mod labels;
 mod platform;
 mod run;
+mod setup;
 mod stored;
 pub mod sweep;
 mod timeline;
@@ -29,10 +31,12 @@ pub use explain::{
     explain,
 };
 pub use failure::Failure;
+pub use labels::Labels;
 pub use platform::{Catalogue, CatalogueEntry, Overview, RouteLink, RouteResult};
 pub use run::{
     Approximation, JobResult, PlatformResult, RankResult, RunResult, TimeSplit, Totals, run,
 };
+pub use setup::{Condition, Setup};
 pub use stored::Stored;
 pub use timeline::{TimelinePlan, Track, Tracks};
 pub use trials::{Advance, Trials};

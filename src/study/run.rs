@@ -1,15 +1,17 @@
 //! One replay, and where its time went.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, SCHEMA, simulate};
+use super::gate::Verdict;
+use super::{Failure, SCHEMA, Setup, simulate};
 use crate::replay::{Outcome, ProcessOutcome, Watchers};
 use crate::scenario::Scenario;
-use crate::trace::{ActionId, Caveat, CaveatKind, CollectiveKind, Workload};
+use crate::trace::{ActionId, Caveat, CaveatKind, CollectiveKind, Job, Workload};
 use crate::units::{Bytes, Duration, Time};
 
 /// The result of `run`. Times are in seconds.
@@ -19,6 +21,9 @@ pub struct RunResult {
     pub schema: u32,
     /// When the last rank ends.
     pub makespan: Time,
+    /// What made it.
+    #[serde(default)]
+    pub setup: Setup,
     /// What it ran on.
     pub platform: PlatformResult,
     /// All ranks together.
@@ -27,6 +32,9 @@ pub struct RunResult {
     pub jobs: Vec<JobResult>,
     /// The ways in which the replay may differ from the recorded program.
     pub approximations: Vec<Approximation>,
+    /// What each gate says of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verdicts: Vec<Verdict>,
     /// The ranks of the first job, then those of the second, and so on.
     pub ranks: Vec<RankResult>,
 }
@@ -128,27 +136,34 @@ pub fn run(
 ) -> Result<RunResult, Failure> {
     let outcome = simulate(workload, scenario, watchers)?;
     let mut result = RunResult::new(workload, scenario, &outcome);
-    if workload.jobs.len() > 1 {
-        let solo = |(job, processes): (&crate::trace::Job, std::ops::Range<usize>)| {
-            let scenario = scenario.with_hosts(scenario.hosts[processes].to_vec());
-            simulate(
-                &Workload { jobs: vec![job.clone()], list: None },
-                &scenario,
-                Watchers::default(),
-            )
-            .map(|outcome| outcome.makespan)
-        };
-        let ends: Vec<_> =
-            workload.jobs_with_processes().collect::<Vec<_>>().into_par_iter().map(solo).collect();
-        for (job, end) in result.jobs.iter_mut().zip(ends) {
-            job.alone = end? - job.start;
-            job.slowdown = if job.alone > Duration::ZERO { job.makespan / job.alone } else { 1.0 };
-        }
-    }
+    result.time_jobs_alone(workload, scenario)?;
     Ok(result)
 }
 
 impl RunResult {
+    /// Replays each of several jobs without the others, to find its slowdown.
+    pub(super) fn time_jobs_alone(
+        &mut self,
+        workload: &Workload,
+        scenario: &Scenario,
+    ) -> Result<(), Failure> {
+        if workload.jobs.len() == 1 {
+            return Ok(());
+        }
+        let replay_alone = |(job, processes): (&Job, Range<usize>)| {
+            let workload = Workload { jobs: vec![job.clone()], list: None };
+            let scenario = scenario.with_hosts(scenario.hosts[processes].to_vec());
+            simulate(&workload, &scenario, Watchers::default()).map(|outcome| outcome.makespan)
+        };
+        let jobs: Vec<_> = workload.jobs_with_processes().collect();
+        let ends: Vec<_> = jobs.into_par_iter().map(replay_alone).collect();
+        for (job, end) in self.jobs.iter_mut().zip(ends) {
+            job.alone = end? - job.start;
+            job.slowdown = if job.alone > Duration::ZERO { job.makespan / job.alone } else { 1.0 };
+        }
+        Ok(())
+    }
+
     /// Sums up an outcome, with each job standing for its own run alone.
     pub fn new(workload: &Workload, scenario: &Scenario, outcome: &Outcome) -> Self {
         let (mut jobs, mut ranks) = (Vec::new(), Vec::with_capacity(outcome.processes.len()));
@@ -178,10 +193,12 @@ impl RunResult {
         Self {
             schema: SCHEMA,
             makespan: outcome.makespan,
+            setup: Setup::of(workload, scenario, outcome),
             platform: PlatformResult::of(scenario),
             totals: Totals::new(workload, outcome),
             jobs,
             approximations: Approximation::all(workload, Some(outcome)),
+            verdicts: Vec::new(),
             ranks,
         }
     }

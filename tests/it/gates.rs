@@ -1,6 +1,6 @@
 //! Gates on `run` and `sweep`, and their JUnit.
 
-use crate::study_support::{Desk, assert_has, assert_near, points};
+use crate::study_support::{Desk, WORK, assert_has, assert_near, items, points};
 
 #[test]
 fn a_run_passes_up_to_its_limit_and_no_further() {
@@ -52,7 +52,8 @@ fn points_meet_their_baseline_by_settings_in_any_order() {
     let line = "sweep work.txt --vary latency=x1 --vary speed=x10,x1 --set bandwidth=x0.5 \
                 --baseline base.json --max-regression 0.5 --junit gates.xml";
     let told = "gate failed: latency=x1 speed=x10: 10.16 ms is 80.00 us (0.79 %) over the baseline \
-                of 10.08 ms; 0.5 % is allowed\n";
+                of 10.08 ms; 0.5 % is allowed\n\
+                since the baseline: bandwidth was not set and is `x0.5`\n";
     assert_eq!(desk.run(line, 1).err, told);
     assert_has(&desk.read("gates.xml"), &["tests=\"2\" failures=\"1\""]);
     assert_near(&desk.json(line, 1)["points"][1]["verdicts"][0]["limit"], 0.100_081_5 * 1.005);
@@ -116,4 +117,92 @@ fn a_study_file_has_gates_for_some_points_or_all() {
         desk.write("s.toml", study.replace(from, to));
         desk.refuses("sweep s.toml", &[message, "s.toml:"]);
     }
+}
+
+const GATE: &str = "--baseline base.json --max-regression 500";
+
+#[test]
+fn a_baseline_of_another_size_is_refused() {
+    let desk = Desk::new();
+    desk.write("jobs.toml", "[[job]]\ntrace = 'one.txt'\n[[job]]\nname = 'b'\ntrace = 'one.txt'\n");
+    desk.write("one.txt", "0 compute 1\n");
+    for command in ["run", "explain"] {
+        desk.run(&format!("{command} work.txt -o base.json"), 0);
+        desk.refuses(&format!("run gather.txt {GATE}"), &["of 2 ranks, but this trace has 3"]);
+        desk.refuses(&format!("run jobs.toml {GATE}"), &["of 1 job, but this trace has 2"]);
+    }
+    let varied = desk.run(&format!("sweep --vary trace=work.txt,gather.txt {GATE}"), 0);
+    assert_has(&varied.err, &["ranks was `2` and is `3`"]);
+
+    desk.run("sweep work.txt --vary speed=x1 -o base.json", 0);
+    desk.refuses(&format!("sweep gather.txt --vary speed=x1 {GATE}"), &["--no-gates -o base.json"]);
+    desk.run("sweep gather.txt --vary speed=x1 -o new.json", 0);
+    desk.refuses(&format!("merge new.json {GATE}"), &["of 2 ranks"]);
+}
+
+#[test]
+fn every_other_change_is_stated_beside_the_verdict() {
+    let desk = Desk::new();
+    desk.write("copy.txt", WORK);
+    desk.run("run work.txt --set latency=x2 -o base.json", 0);
+    let line = format!("run copy.txt -p ethernet-10g --ranks-per-node 2 {GATE}");
+    let changes = [
+        "gate passed",
+        "trace was `work.txt` and is `copy.txt`",
+        "platform was `cluster` and is `ethernet-10g`",
+        "nodes used was `2` and is `1`",
+        "ranks-per-node was not set and is `2`",
+        "latency was `x2` and is not set",
+    ];
+    assert_has(&desk.run(&line, 0).err, &changes);
+    assert_eq!(desk.json(&line, 0)["verdicts"][0]["changes"][0]["old"], "work.txt");
+
+    // A platform that is edited keeps its name.
+    desk.write("p.toml", include_str!("../../platforms/cluster.toml"));
+    desk.run("run work.txt -p p.toml -o base.json", 0);
+    desk.write("p.toml", include_str!("../../platforms/ethernet-10g.toml"));
+    assert_has(&desk.run(&format!("run work.txt -p p.toml {GATE}"), 0).err, &["machine was"]);
+}
+
+#[test]
+fn no_gate_passes_on_an_unfinished_trace() {
+    let desk = Desk::new();
+    desk.write("cut.txt", WORK.replace("1 finalize\n", ""));
+    desk.run("run work.txt -o base.json", 0);
+    for gate in ["--max-makespan 1s", "--max-messages 9", GATE] {
+        let ran = desk.run(&format!("run cut.txt {gate} --junit gates.xml"), 1);
+        assert_has(&ran.err, &["gate failed", "unfinished"]);
+        assert_has(&desk.read("gates.xml"), &["failures=\"1\""]);
+    }
+    let sweep = desk.json("sweep --vary trace=work.txt,cut.txt --max-makespan 1s", 1);
+    let passed: Vec<_> = points(&sweep).iter().map(|it| &it["verdicts"][0]["passed"]).collect();
+    assert_eq!(passed, [true, false]);
+
+    desk.run("run cut.txt -o base.json", 0);
+    desk.refuses(&format!("run work.txt {GATE}"), &["baseline base.json is of an unfinished run"]);
+}
+
+#[test]
+fn messages_and_bytes_have_gates_of_their_own() {
+    let desk = Desk::new();
+    desk.run("run work.txt --max-messages 1 --max-bytes 999984 -o base.json", 0);
+    assert_has(&desk.run("run work.txt --max-messages 0", 1).err, &["1 message is over"]);
+    desk.run("run work.txt --max-bytes 999983", 1);
+
+    // Computing that is recorded anew changes the time, but not the traffic.
+    let gate = "--baseline base.json --max-traffic-regression";
+    desk.write("work.txt", WORK.replace("1e9", "3e9"));
+    desk.run(&format!("run work.txt {gate} 0"), 0);
+    desk.write("work.txt", WORK.replace("999984", "1499976"));
+    desk.run(&format!("run work.txt {gate} 50"), 0);
+    assert_has(&desk.run(&format!("run work.txt {gate} 49"), 1).err, &["(50.00 %) over"]);
+
+    let study = "trace = 'work.txt'\n[vary]\nspeed = 'x1'\n[[gate]]\nmax-messages = 1\n\
+                 max-bytes = '1MB'\nbaseline = 'base.json'\nmax-traffic-regression = 0\n";
+    desk.write("s.toml", study);
+    let sweep = desk.json("sweep s.toml", 1);
+    let verdicts = items(&points(&sweep)[0]["verdicts"]).iter();
+    let verdicts: Vec<_> =
+        verdicts.map(|it| format!("{} {}", it["measure"], it["passed"])).collect();
+    assert_eq!(verdicts.join(", "), ["\"messages\" true, \"bytes\" false"; 2].join(", "));
 }

@@ -32,6 +32,7 @@ mod replay_support;
 mod run;
 mod schemas;
 mod smpirun;
+mod stored_results;
 mod study_support;
 mod sweep;
 mod sweep_parts;

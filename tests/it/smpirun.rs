@@ -148,7 +148,7 @@ fn what_cannot_be_honoured_is_never_passed_over() {
         ("-hostfil", "did you mean `-hostfile`?"),
         ("./my_app", "mpireplay record"),
         ("--cfg=tracing:yes", "--timeline"),
-        ("--cfg=plugin:host_energy", "no plugins"),
+        ("--cfg=plugin:host_dvfs", "no plugins"),
         ("--cfg=network/modle:CM02", "did you mean `network/model`?"),
         ("--cfg=network/model", "expected NAME:VALUE"),
         ("--log=verbose", "expected CATEGORY.SETTING:VALUE"),
@@ -164,4 +164,23 @@ fn what_cannot_be_honoured_is_never_passed_over() {
     assert_eq!(folder.0.read("trace.txt"), TRACE);
     let log = folder.log(&["--log=ker_lmm.thres:debug"]);
     assert!(log.starts_with("warning: --log=ker_lmm") && log.ends_with(RESULT), "{log}");
+}
+
+#[test]
+fn what_changes_no_time_is_accepted() {
+    let folder = Folder::with(TRACE);
+    assert_eq!(folder.log(&["--log=smpi_coll.:critical"]), RESULT);
+    assert_eq!(folder.log(&["--log=smpi_replay.:critical"]), "");
+    let log = folder.log(&["--cfg=plugin:host_energy"]);
+    assert!(log.contains("no energy is reported") && log.ends_with(RESULT), "{log}");
+    assert_has(&folder.0.run("smpirun -v", 0).out, &[env!("CARGO_PKG_VERSION")]);
+}
+
+#[test]
+fn a_wrong_number_of_ranks_is_blamed_on_np() {
+    let folder = Folder::with("0 init\n1 init\n0 barrier\n1 barrier\n0 finalize\n1 finalize\n");
+    for np in ["1", "4"] {
+        let told = format!("-np is {np}, but index.txt has 2 ranks");
+        assert_has(&folder.smpirun(&["-np", np], 2).err, &[&told]);
+    }
 }

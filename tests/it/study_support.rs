@@ -6,13 +6,14 @@ use std::process::Command;
 use serde_json::Value;
 
 /// 0.1 s of computing, then a million bytes with the envelope: 1.5 us and 80 us on `cluster`.
-pub const WORK: &str = "0 init\n1 init\n0 compute 1e9\n0 send 1 0 999984 2\n1 recv 0 0 999984 2\n";
+pub const WORK: &str = "0 init\n1 init\n0 compute 1e9\n0 send 1 0 999984 2\n1 recv 0 0 999984 2\n\
+                        0 finalize\n1 finalize\n";
 /// Both ranks send first, which deadlocks unless 1000 bytes are detached.
 const CROSSED: &str = "0 init\n1 init\n0 compute 1e6\n0 send 1 0 1000 2\n1 send 0 0 1000 2\n\
-                       0 recv 1 0 1000 2\n1 recv 0 0 1000 2\n";
+                       0 recv 1 0 1000 2\n1 recv 0 0 1000 2\n0 finalize\n1 finalize\n";
 /// Three ranks, which `allgather=pair` cannot serve.
-const GATHER: &str =
-    "0 init\n1 init\n2 init\n0 allgather 8 8 2 2\n1 allgather 8 8 2 2\n2 allgather 8 8 2 2\n";
+const GATHER: &str = "0 init\n1 init\n2 init\n0 allgather 8 8 2 2\n1 allgather 8 8 2 2\n2 allgather 8 8 2 2\n\
+     0 finalize\n1 finalize\n2 finalize\n";
 /// A receive from any source, and a message that nobody receives.
 const LOOSE: &str = "mpireplay-trace 1\n0 send 1 0 8\n0 send 1 1 8\n1 recv any 0 8\n";
 

@@ -1,9 +1,9 @@
 //! Sweeps that run in parts: shards, and resuming after a kill.
 
-use std::process::Stdio;
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::study_support::{Desk, WORK, assert_has};
+use crate::study_support::{Desk, Ran, WORK, assert_has};
 
 /// Points that pass, fail a gate, deadlock and lose a message.
 const MIXED: &str = "sweep --vary trace=work.txt,crossed.txt,loose.txt --vary speed=x1,x2 \
@@ -78,16 +78,22 @@ fn shards_may_find_the_trace_at_different_paths() {
 
 const LONG: &str = "sweep long.toml --format json";
 
-/// Kills [`LONG`] once it has saved some points, and gives the name of their file. Nobody reads its
-/// result, which is more than a pipe holds, so it cannot end first.
-fn killed_sweep(desk: &Desk) -> String {
+/// Starts [`LONG`], and waits until it has saved some points. Nobody reads its result, which is
+/// more than a pipe holds, so it cannot end first.
+fn running_sweep(desk: &Desk, options: &str) -> Child {
     desk.write("long.toml", "trace = 'work.txt'\n[vary]\nspeed = 'x1..x600'");
-    let mut sweep = desk.command(LONG).stdout(Stdio::piped()).spawn().unwrap();
+    let sweep = desk.command(&format!("{LONG} {options}")).stdout(Stdio::piped()).spawn().unwrap();
     let start = Instant::now();
     let has_points = |name: &String| desk.read(name).matches("{\"point\"").count() > 5;
     while !desk.leftovers().iter().any(has_points) && start.elapsed() < Duration::from_secs(60) {
         std::thread::sleep(Duration::from_millis(1));
     }
+    sweep
+}
+
+/// Gives the name of the file of saved points.
+fn killed_sweep(desk: &Desk) -> String {
+    let mut sweep = running_sweep(desk, "");
     sweep.kill().unwrap();
     assert!(!sweep.wait().unwrap().success());
     desk.leftovers().remove(0)
@@ -135,4 +141,28 @@ fn another_file_in_the_place_of_saved_points_is_left_alone() {
     desk.write("out.csv.partial", "notes");
     desk.refuses("sweep work.txt --vary speed=x1 -o out.csv --restart", &["is in the way"]);
     assert_eq!(desk.read("out.csv.partial"), "notes");
+}
+
+#[cfg(unix)]
+#[test]
+fn two_sweeps_cannot_share_an_output() {
+    let desk = Desk::new();
+    // Nobody opens the other end of this pipe, so the first sweep cannot end.
+    Ran::of(Command::new("mkfifo").arg(desk.path("pipe")), 0);
+    let mut first = running_sweep(&desk, "-o out.json --junit pipe");
+    for options in ["", "--restart", "--restart --set latency=x2"] {
+        desk.refuses(&format!("{LONG} -o out.json {options}"), &["another sweep is running"]);
+    }
+    first.kill().unwrap();
+    first.wait().unwrap();
+    assert_has(&desk.run(&format!("{LONG} -o out.json"), 0).err, &["resuming"]);
+}
+
+#[test]
+fn equal_sweeps_to_two_streams_both_run() {
+    let desk = Desk::new();
+    let first = running_sweep(&desk, "");
+    let second = desk.run(LONG, 0);
+    assert_has(&second.err, &["another sweep is running"]);
+    assert_eq!(first.wait_with_output().unwrap().stdout, second.out.as_bytes());
 }

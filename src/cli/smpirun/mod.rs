@@ -12,6 +12,7 @@ use mpireplay::diagnostic::excerpt;
 use mpireplay::platform::{Description, Hostfile};
 use mpireplay::replay::{Observer, Outcome, Watchers};
 use mpireplay::report::simgrid_log::{ActionLines, Stopwatch, Topic};
+use mpireplay::report::table::counted;
 use mpireplay::scenario::{self, Settings};
 use mpireplay::study::{self, Approximation};
 use mpireplay::trace::{ReadOptions, Workload, limits};
@@ -26,6 +27,14 @@ use log::Log;
 
 /// The programs of SimGrid that do nothing but replay.
 const REPLAYERS: [&str; 2] = ["smpi_replay", "smpireplaymain"];
+/// The plugins of SimGrid that change no time, and what each reports.
+const PASSIVE_PLUGINS: [(&str, &str); 5] = [
+    ("host_energy", "energy"),
+    ("link_energy", "energy"),
+    ("link_energy_wifi", "energy"),
+    ("host_load", "load"),
+    ("link_load", "load"),
+];
 const NO_EFFECT: &str = "Accepted, as they change nothing in a replay";
 
 /// Take the flags of SimGrid's `smpirun -replay`, and print its lines
@@ -114,8 +123,7 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let (settings, displays_timing) = self.settings()?;
         let log_settings = log::settings(&self.log)?;
-        let options = ReadOptions { ranks: self.np, ..ReadOptions::default() };
-        let workload = Workload::read(std::slice::from_ref(&self.replay), &options)?;
+        let workload = self.workload()?;
         if workload.list.is_some() {
             bail!("{} is a list of jobs; use `mpireplay run`", self.replay.display());
         }
@@ -134,6 +142,26 @@ impl Args {
         replayed.map(|()| Status::Done.into())
     }
 
+    fn workload(&self) -> Result<Workload> {
+        let read = |ranks| {
+            let options = ReadOptions { ranks, ..ReadOptions::default() };
+            Workload::read(std::slice::from_ref(&self.replay), &options)
+        };
+        read(self.np).map_err(|error| {
+            // A wrong -np shows as any of many faults. It is to blame if the trace is sound without.
+            let can_be_read_again = self.replay.is_file() || self.replay.is_dir();
+            let own_ranks = |np| Some((np, read(None).ok()?.processes() as u64));
+            match self.np.filter(|_| can_be_read_again).and_then(own_ranks) {
+                Some((np, ranks)) => anyhow!(
+                    "-np is {np}, but {} has {}\n  = help: give -np {ranks}, or leave it out",
+                    self.replay.display(),
+                    counted(ranks, "rank")
+                ),
+                None => error.into(),
+            }
+        })
+    }
+
     /// The settings, and whether the timing lines are asked for.
     fn settings(&self) -> Result<(Settings, bool)> {
         let mut settings = Settings::new(Description::load(&self.platform)?);
@@ -150,7 +178,15 @@ impl Args {
                 "tracing" if is_on => {
                     bail!("--cfg=tracing is not supported\n  = help: {}", spelling::TRACING)
                 }
-                "plugin" => bail!("--cfg=plugin is not supported: mpireplay has no plugins"),
+                "plugin" => match PASSIVE_PLUGINS.iter().find(|(plugin, _)| *plugin == value) {
+                    Some((plugin, figure)) => warn(format_args!(
+                        "--cfg=plugin:{plugin} changes no time, and no {figure} is reported"
+                    )),
+                    None => bail!(
+                        "--cfg=plugin:{} is not supported: mpireplay has no plugins",
+                        excerpt(&value)
+                    ),
+                },
                 _ => settings.option(&name, &value).context("in --cfg")?,
             }
         }

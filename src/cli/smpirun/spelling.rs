@@ -41,7 +41,9 @@ fn respell(word: &mut OsString, known: &[&str]) -> Result<()> {
     let bare = flag.trim_start_matches('-');
     let name = bare.split_once('=').map_or(bare, |(name, _)| name);
     let is_begun = |beginnings: &[&str]| beginnings.iter().any(|start| name.starts_with(start));
-    if known.contains(&name) {
+    if name == "v" {
+        *word = "--version".into();
+    } else if known.contains(&name) {
         *word = format!("--{bare}").into();
     } else if let Some((_, advice)) = UNSUPPORTED.iter().find(|(flags, _)| is_begun(flags)) {
         bail!("{} is not supported\n  = help: {advice}", excerpt(flag));

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::{Csv, text};
 use crate::study::sweep::SweepResult;
 
-const FIGURES: [&str; 9] = [
+const FIGURES: [&str; 12] = [
     "makespan",
     "compute",
     "sleep",
@@ -15,6 +15,9 @@ const FIGURES: [&str; 9] = [
     "bytes",
     "status",
     "reason",
+    "mpi_model",
+    "nodes_used",
+    "uses_network",
 ];
 
 impl Csv for SweepResult {
@@ -35,6 +38,7 @@ impl Csv for SweepResult {
                 point.bytes,
                 point.status(),
                 text(&reasons.join("; ")),
+                (text(&point.setup.mpi), point.setup.nodes, point.setup.uses_network),
             ))
         })
     }

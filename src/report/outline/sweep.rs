@@ -121,7 +121,7 @@ fn breaches(result: &SweepResult) -> Vec<String> {
         .iter()
         .flat_map(|point| point.breaches().map(move |verdict| (point, verdict)))
         .map(|(point, verdict)| {
-            (point.makespan.unwrap_or_default().0 / verdict.limit.0, point, verdict)
+            (verdict.measure.of(point).unwrap_or_default() / verdict.limit, point, verdict)
         })
         .collect();
     all.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -47,12 +47,12 @@ impl LogSettings {
             self.hides_locations = true;
             return Ok(());
         }
-        let parts = text.split_once('.').and_then(|(category, rest)| {
-            Some((category, rest.split_once([':', '=']).filter(|(name, _)| !name.is_empty())?))
-        });
+        let parts = text
+            .split_once('.')
+            .and_then(|(category, rest)| Some((category, rest.split_once([':', '='])?)));
         let (category, (name, value)) = parts.ok_or_else(|| LogProblem::Shape(excerpt(text)))?;
         let category = self.categories.entry(category.to_owned()).or_default();
-        // Any beginning of a setting's name stands for it.
+        // Any beginning of a setting's name stands for it, and no name at all for the threshold.
         if "threshold".starts_with(name) {
             let threshold = THRESHOLDS.iter().position(|known| known.eq_ignore_ascii_case(value));
             category.threshold = Some(threshold.ok_or(LogProblem::Threshold(excerpt(value)))?);

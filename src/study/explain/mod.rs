@@ -18,7 +18,9 @@ pub use diagnosis::{
 };
 pub use tolerance::{Limit, Tolerances};
 
-use super::{Approximation, Failure, PlatformResult, RunResult, SCHEMA, simulate};
+use super::{
+    Approximation, Failure, JobResult, PlatformResult, RunResult, SCHEMA, Setup, simulate,
+};
 use crate::analysis::Roster;
 use crate::replay::{Outcome, Watchers};
 use crate::scenario::{Scenario, ScenarioError, Settings};
@@ -32,8 +34,14 @@ pub struct Explanation {
     pub schema: u32,
     /// When the last rank ends.
     pub makespan: Time,
+    /// What made it.
+    #[serde(default)]
+    pub setup: Setup,
     /// What it ran on.
     pub platform: PlatformResult,
+    /// One entry, unless the trace is a list of jobs.
+    #[serde(default)]
+    pub jobs: Vec<JobResult>,
     /// The conclusions, in sentences for people. Their wording may change.
     pub findings: Vec<String>,
     /// What the run itself shows.
@@ -227,7 +235,8 @@ pub fn explain<'a>(
     let improve =
         || changes.par_iter().map(|(_, settings)| bench.replay(settings)).collect::<Vec<_>>();
     let (observed, improved) = rayon::join(observe, improve);
-    let (real, run, diagnosis, drawing, tolerance) = observed?;
+    let (real, mut run, diagnosis, drawing, tolerance) = observed?;
+    run.time_jobs_alone(workload, scenario)?;
     let improved = improved.into_iter().collect::<Result<Vec<_>, _>>()?;
 
     let what_if = changes.iter().zip(&improved).map(|((name, settings), outcome)| WhatIf {
@@ -242,7 +251,9 @@ pub fn explain<'a>(
     let mut explanation = Explanation {
         schema: SCHEMA,
         makespan: real.makespan,
+        setup: run.setup.clone(),
         platform: run.platform.clone(),
+        jobs: run.jobs.clone(),
         findings: Vec::new(),
         diagnosis,
         what_if: what_if.collect(),

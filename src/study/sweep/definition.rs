@@ -236,10 +236,7 @@ impl Study {
             self.varies("platform") || self.fixed.iter().any(|one| one.key == "platform");
         let platform =
             (!is_named).then(|| Setting::new("platform", Description::default_builtin().name()));
-        let mut labels = indexmap::IndexMap::<String, Vec<&str>>::new();
-        for setting in self.trace.iter().chain(&platform).chain(&self.fixed) {
-            labels.entry(setting.key.clone()).or_default().push(&setting.label);
-        }
-        Labels(labels.into_iter().map(|(key, values)| (key, values.join(" "))).collect())
+        let all = self.trace.iter().chain(&platform).chain(&self.fixed);
+        Labels::joined(all.map(|setting| (&setting.key, &setting.label)))
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fingerprint::digest;
 use super::{Plan, Point, PointFailure, SweepResult};
 use crate::replay::{Outcome, ReplayError, Watchers, replay};
-use crate::study::{Approximation, Failure, SCHEMA, StudyError, TimeSplit};
+use crate::study::{Approximation, Failure, SCHEMA, Setup, StudyError, TimeSplit};
 use crate::trace::{CaveatKind, Workload};
 
 /// A panic elsewhere ends the program anyway, so a poisoned lock needs no care of its own.
@@ -63,6 +63,7 @@ impl Plan {
         let point = Point { index, settings: self.study.labels_at(index), ..Point::default() };
         Ok(match replay(workload, &scenario, Watchers::default()) {
             Ok(outcome) => Point {
+                setup: Setup::of(workload, &scenario, &outcome),
                 makespan: Some(outcome.makespan),
                 mean_time: Some(TimeSplit::mean(&outcome.processes)),
                 messages: Some(outcome.processes.iter().map(|process| process.messages).sum()),
@@ -70,7 +71,11 @@ impl Plan {
                 approximations: stories.lost_messages(trace, workload, &outcome),
                 ..point
             },
-            Err(error) => Point { failure: Some(stories.failure(trace, workload, error)), ..point },
+            Err(error) => Point {
+                setup: Setup::planned(workload, &scenario),
+                failure: Some(stories.failure(trace, workload, error)),
+                ..point
+            },
         })
     }
 }

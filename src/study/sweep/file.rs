@@ -16,7 +16,7 @@ use super::{Setting, Study, TRACE, Variation};
 use crate::diagnostic::{SourceLine, excerpt};
 use crate::input;
 use crate::platform::BUILTINS;
-use crate::study::gate::{Gate, Rule};
+use crate::study::gate::{Gate, Limits};
 use crate::study::{StudyError, StudyProblem};
 use crate::trace::{ReadOptions, limits};
 
@@ -69,10 +69,16 @@ struct GateTable {
     r#where: Option<BTreeMap<String, Values>>,
     /// The longest that a point may take, such as "1.5s".
     max_makespan: Option<Scalar>,
+    /// The most messages that a point may send.
+    max_messages: Option<Scalar>,
+    /// The most bytes that a point may send, such as "2GB".
+    max_bytes: Option<Scalar>,
     /// The JSON result of an earlier sweep or run.
     baseline: Option<String>,
     /// How much slower than its baseline a point may be, in percent.
     max_regression: Option<Scalar>,
+    /// How many more messages, and bytes, than its baseline a point may send, in percent.
+    max_traffic_regression: Option<Scalar>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -157,21 +163,25 @@ impl Reader<'_> {
             let values = Variation::new(&key, self.settings(&key, node)?)?.values;
             only.push((key, values.into_iter().map(|value| value.label).collect()));
         }
-        let makespan = self.parsed(table, "max-makespan")?.map(Rule::MaxMakespan);
         let baseline: Option<String> = self.parsed(table, "baseline")?;
-        let regression = match (baseline, self.parsed(table, "max-regression")?) {
-            (Some(baseline), Some(limit)) => {
-                Some(Rule::MaxRegression { baseline: self.folder().join(baseline), limit })
-            }
-            (None, None) if makespan.is_some() => None,
-            _ => {
-                let expected = "a gate takes `max-makespan`, or `baseline` with `max-regression`";
-                return Err(self.error(node, expected));
-            }
+        let limits = Limits {
+            max_makespan: self.parsed(table, "max-makespan")?,
+            max_messages: self.parsed(table, "max-messages")?,
+            max_bytes: self.parsed(table, "max-bytes")?,
+            baseline: baseline.map(|baseline| self.folder().join(baseline)),
+            max_regression: self.parsed(table, "max-regression")?,
+            max_traffic_regression: self.parsed(table, "max-traffic-regression")?,
         };
-        let line = Some(self.line(node.span().start));
-        let gate = |rule| Gate { rule, only: only.clone(), line: line.clone() };
-        Ok(makespan.into_iter().chain(regression).map(gate).collect())
+        let line = self.line(node.span().start);
+        let mut gates = Gate::all(&limits).map_err(|error| error.at(line.clone()))?;
+        if gates.is_empty() {
+            return Err(StudyError::from(StudyProblem::IncompleteGate).at(line));
+        }
+        for gate in &mut gates {
+            gate.only = only.clone();
+            gate.line = Some(line.clone());
+        }
+        Ok(gates)
     }
 
     /// One value, or each of a list.

@@ -1,11 +1,12 @@
 //! Saves points as they end, so that a sweep that is killed can go on.
 //!
 //! The file is JSON, one entry a line, and only ever appended to: first what the sweep is, then its
-//! points. A line that a kill cut short is not JSON, so its point is simply replayed.
+//! points. A line that a kill cut short is not JSON, so its point is simply replayed. The
+//! sweep holds a lock on the file, which the system releases however the sweep ends.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -43,15 +44,16 @@ impl Journal {
                 format!("{} is not a regular file, so a change would go unseen", pipe.display());
             return Err(unsaved(io::Error::other(cause)).into());
         }
-        let saved = match fs::read(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            read => read.map_err(unsaved)?,
+        let Some(mut file) = open_locked(path).map_err(unsaved)? else {
+            return Err(StudyError::from(StudyProblem::JournalInUse(path.to_owned()))
+                .help("wait for it to end, or give this sweep another output"));
         };
+        let mut saved = Vec::new();
+        file.read_to_end(&mut saved).map_err(unsaved)?;
         if !saved.is_empty() && !saved.trim_ascii_start().starts_with(b"{\"sweep\":") {
             return Err(StudyProblem::NotAJournal(path.to_owned()).into());
         }
         let points = if restart { Vec::new() } else { saved_points(path, &saved, plan)? };
-        let file = File::options().create(true).append(true).open(path).map_err(unsaved)?;
         let journal = Self { path: path.to_owned(), file };
         if points.is_empty() {
             journal.file.set_len(0).map_err(unsaved)?;
@@ -68,8 +70,7 @@ impl Journal {
 
     /// Deletes the file, once the result is safe elsewhere.
     pub fn remove(self) -> io::Result<()> {
-        drop(self.file);
-        fs::remove_file(self.path).or_else(|error| match error.kind() {
+        fs::remove_file(&self.path).or_else(|error| match error.kind() {
             io::ErrorKind::NotFound => Ok(()),
             _ => Err(error),
         })
@@ -85,6 +86,30 @@ impl Journal {
     }
 }
 
+/// None if another process has the lock.
+fn open_locked(path: &Path) -> io::Result<Option<File>> {
+    loop {
+        let file = File::options().create(true).read(true).append(true).open(path)?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            // The last holder may have removed the file between its opening and its locking here.
+            Ok(()) if is_removed(&file)? => {}
+            // Some parallel file systems are mounted without locks. Saved points still serve there.
+            Ok(()) | Err(TryLockError::Error(_)) => return Ok(Some(file)),
+        }
+    }
+}
+
+#[cfg(unix)]
+fn is_removed(file: &File) -> io::Result<bool> {
+    Ok(std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0)
+}
+
+#[cfg(not(unix))]
+fn is_removed(_: &File) -> io::Result<bool> {
+    Ok(false)
+}
+
 fn saved_points(path: &Path, saved: &[u8], plan: &Plan) -> Result<Vec<Point>, StudyError> {
     let (mut points, mut is_vouched_for) = (BTreeMap::new(), false);
     for entry in saved.split(|byte| *byte == b'\n').flat_map(serde_json::from_slice::<Entry<Point>>)
@@ -95,7 +120,7 @@ fn saved_points(path: &Path, saved: &[u8], plan: &Plan) -> Result<Vec<Point>, St
                 if let Some(what) = plan.fingerprint.change_since(&inputs).or(other_shard) {
                     let problem = StudyProblem::ChangedInput { path: path.to_owned(), what };
                     return Err(StudyError::from(problem)
-                        .help("--restart throws the saved points away and starts again"));
+                        .help("change it back to go on; --restart throws the saved points away"));
                 }
                 is_vouched_for = true;
             }

@@ -14,11 +14,12 @@ mod range;
 mod result;
 mod shard;
 
+pub use super::Labels;
 pub use definition::{Setting, Study, Variation};
 pub use file::StudyFile;
 pub use journal::Journal;
 pub use plan::Plan;
-pub use result::{Axis, FailureKind, Labels, Point, PointFailure, SweepResult};
+pub use result::{Axis, FailureKind, Point, PointFailure, SweepResult};
 pub use shard::{Shard, merge};
 
 /// The most points that a sweep may have, over all its shards.

@@ -6,11 +6,11 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::fingerprint::Fingerprint;
-use super::{Setting, Shard, Study, TRACE};
+use super::{Point, Setting, Shard, Study, TRACE};
 use crate::platform::{Description, Hostfile};
 use crate::scenario::{Scenario, ScenarioError, Settings};
 use crate::study::gate::Gates;
-use crate::study::{StudyError, StudyProblem};
+use crate::study::{Setup, StudyError, StudyProblem};
 use crate::trace::Workload;
 
 /// A sweep, or one shard of it, that is ready to run.
@@ -126,7 +126,7 @@ impl Plan {
         check_each(&points, |index| grid.at(&study, index)?.1.adjusted_platform().map(drop))
             .map_or(Ok(()), blame)?;
         let gates = Gates::load(study.gates.clone())?;
-        gates.check(&study.axes(), points.iter().map(|index| study.labels_at(*index)))?;
+        gates.check_axes(&study.axes())?;
 
         let workloads = read_workloads(&study)?;
         let warnings = std::sync::Mutex::new(std::collections::BTreeSet::new());
@@ -146,7 +146,26 @@ impl Plan {
             return Err(StudyProblem::ShardOfPipe(pipe.to_owned()).into());
         }
         files.extend(study.file.iter().cloned().chain(gates.files()));
-        Ok(Self { study, shard, points, workloads, gates, fingerprint, grid, files, warnings })
+        let plan =
+            Self { study, shard, points, workloads, gates, fingerprint, grid, files, warnings };
+        plan.check_baselines()?;
+        Ok(plan)
+    }
+
+    fn check_baselines(&self) -> Result<(), StudyError> {
+        if self.gates.files().next().is_none() {
+            return Ok(());
+        }
+        let check = |&index: &usize| {
+            let (trace, scenario) = self.scenario(index)?;
+            let setup = Setup::planned(&self.workloads[trace], &scenario);
+            self.gates.check(&Point {
+                settings: self.study.labels_at(index),
+                setup,
+                ..Point::default()
+            })
+        };
+        self.points.par_iter().find_map_first(|index| check(index).err()).map_or(Ok(()), Err)
     }
 
     /// How many points it has to run.

@@ -1,15 +1,11 @@
 //! What a sweep found.
 
-use std::collections::BTreeMap;
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
-use super::Shard;
+use super::{Shard, TRACE};
 use crate::study::gate::Verdict;
-use crate::study::{Approximation, Failure, TimeSplit};
+use crate::study::{Approximation, Failure, Labels, RunResult, Setup, TimeSplit};
 use crate::units::{Bytes, Time};
 
 /// The result of `sweep` or `merge`. Times are in seconds.
@@ -50,6 +46,9 @@ pub struct Point {
     pub index: usize,
     /// Its value on each axis.
     pub settings: Labels,
+    /// What made it.
+    #[serde(default)]
+    pub setup: Setup,
     /// When the last rank ends.
     pub makespan: Option<Time>,
     /// The time of the average rank.
@@ -108,6 +107,20 @@ impl From<&Failure> for PointFailure {
     }
 }
 
+/// A run, as the one point of a sweep without axes.
+impl From<&RunResult> for Point {
+    fn from(run: &RunResult) -> Self {
+        Self {
+            setup: run.setup.clone(),
+            makespan: Some(run.makespan),
+            mean_time: Some(run.totals.mean_time),
+            messages: Some(run.totals.messages),
+            bytes: Some(run.totals.bytes),
+            ..Self::default()
+        }
+    }
+}
+
 impl Point {
     /// The gates that it fails.
     pub fn breaches(&self) -> impl Iterator<Item = &Verdict> {
@@ -144,51 +157,20 @@ impl SweepResult {
                 self.approximations.push(approximation.clone());
             }
         }
-        Self { points, ..self }
-    }
-}
-
-/// Settings by key, with values as typed.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(try_from = "Map<String, Value>")]
-#[schemars(with = "BTreeMap<String, String>")]
-pub struct Labels(pub Vec<(String, String)>);
-
-impl Labels {
-    /// The value of `key`.
-    pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
+        self.points = points;
+        self.name_setups();
+        self
     }
 
-    /// The same, in an order that does not depend on that of the axes.
-    pub(crate) fn sorted(&self) -> BTreeMap<String, String> {
-        self.0.iter().cloned().collect()
-    }
-}
-
-impl Serialize for Labels {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(self.0.iter().map(|(key, value)| (key, value)))
-    }
-}
-
-impl TryFrom<Map<String, Value>> for Labels {
-    type Error = &'static str;
-
-    fn try_from(map: Map<String, Value>) -> Result<Self, Self::Error> {
-        let label = |(key, value)| match value {
-            Value::String(value) => Ok((key, value)),
-            _ => Err("expected settings whose values are strings"),
-        };
-        map.into_iter().map(label).collect::<Result<_, _>>().map(Self)
-    }
-}
-
-/// `bandwidth=x2 latency=1us`.
-impl fmt::Display for Labels {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(position, (key, value))| {
-            write!(out, "{}{key}={value}", if position == 0 { "" } else { " " })
-        })
+    /// Names each point's inputs as the study does, which is the same on every machine.
+    pub(in crate::study) fn name_setups(&mut self) {
+        for point in &mut self.points {
+            let all = self.fixed.0.iter().chain(&point.settings.0);
+            let mut settings = Labels::joined(all.map(|(key, value)| (key, value)));
+            point.setup.trace = settings.get(TRACE).unwrap_or_default().to_owned();
+            point.setup.platform = settings.get("platform").unwrap_or_default().to_owned();
+            settings.0.retain(|(key, _)| key != TRACE && key != "platform");
+            point.setup.settings = Some(settings);
+        }
     }
 }
