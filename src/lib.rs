@@ -44,3 +44,4 @@ pub mod scenario;
 pub mod study;
 pub mod trace;
 pub mod units;
+pub mod words;

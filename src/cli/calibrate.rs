@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use mpireplay::calibrate::calibrate;
-use mpireplay::report::table::Table;
+use mpireplay::report::terminal;
 
 use super::Status;
 use super::destination::Output;
@@ -36,7 +36,7 @@ impl Args {
         let calibration = calibrate(&self.file, self.speed.get())?;
         Output::open(self.output.as_deref(), &[self.file])?
             .fill(|out| out.write_all(calibration.platform.as_bytes()))?;
-        let _ = calibration.write_table(&mut io::stderr());
+        let _ = terminal::write(&calibration, &mut io::stderr());
         Ok(Status::Done.into())
     }
 }

@@ -8,6 +8,8 @@ use mpireplay::study::Stored;
 use mpireplay::study::diff::Diff;
 
 use super::Status;
+use super::destination::Output;
+use super::html::HtmlArgs;
 use super::output::OutputArgs;
 
 /// Say what changed between two results: in total, by kind of time, and by rank or point
@@ -27,13 +29,19 @@ pub struct Args {
 
     #[command(flatten)]
     output: OutputArgs,
+
+    #[command(flatten)]
+    html: HtmlArgs,
 }
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let diff = Diff::new(&Stored::load(&self.old)?, &Stored::load(&self.new)?)?;
+        let inputs = [self.old, self.new];
+        Output::check(&[self.output.path(), self.html.path()], &inputs)?;
+        self.html.write(&diff, &format!("From {} to {}", diff.old, diff.new), &inputs)?;
         self.output.warn_of(&diff.approximations);
-        self.output.write(&diff, &[self.old, self.new])?;
+        self.output.write(&diff, &inputs)?;
         Ok(Status::Done.into())
     }
 }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use mpireplay::report::table::printable;
 use mpireplay::report::{Troubles, junit};
 use mpireplay::study::gate::{self, Gate, Limits, Percent};
 use mpireplay::study::sweep::{FailureKind, Point, SweepResult};
 use mpireplay::units::{Bytes, Duration};
+use mpireplay::words::printable;
 
 use super::Status;
 use super::destination::Output;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use mpireplay::report::table::printable;
+use mpireplay::words::printable;
 
 /// Says `heading: message`. Names in either cannot command the terminal.
 pub fn say(heading: impl Display, message: impl Display) {

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use mpireplay::report::csv::Csv;
-use mpireplay::report::table::Table;
-use mpireplay::report::{csv, json};
+use mpireplay::report::{Report, csv, json, markdown, terminal};
 use mpireplay::study::Approximation;
 use serde::Serialize;
 
@@ -42,7 +41,7 @@ pub struct OutputArgs {
 fn not_a_page(path: PathBuf) -> Result<PathBuf, &'static str> {
     match ending(&path).as_deref() {
         Some("html" | "htm") => {
-            Err("a page is written by --html, of run, explain, compare or sweep")
+            Err("a page is written by --html, of run, explain, compare, sweep, merge or diff")
         }
         _ => Ok(path),
     }
@@ -68,10 +67,14 @@ impl OutputArgs {
     }
 
     /// Writes a result in the chosen format, but over none of `inputs`.
-    pub fn write(&self, result: &(impl Table + Csv + Serialize), inputs: &[PathBuf]) -> Result<()> {
+    pub fn write(
+        &self,
+        result: &(impl Report + Csv + Serialize),
+        inputs: &[PathBuf],
+    ) -> Result<()> {
         Output::open(self.path(), inputs)?.fill(|out| match self.format() {
-            Format::Table => result.write_table(out),
-            Format::Markdown => result.write_markdown(out),
+            Format::Table => terminal::write(result, out),
+            Format::Markdown => markdown::write(result, out),
             Format::Json => json::write(result, out),
             Format::Csv => csv::write(result, out),
         })

@@ -6,8 +6,8 @@ use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Result, bail, ensure};
 use mpireplay::record::{DEFAULT_SPEED, Recorder, Recording};
-use mpireplay::report::table::counted;
 use mpireplay::units::Speed;
+use mpireplay::words::counted;
 
 use super::messages::{complain, say, warn};
 use super::{Status, progress};

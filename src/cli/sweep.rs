@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use std::sync::Once;
 
 use anyhow::{Context, Result};
-use mpireplay::report::table::{counted, grouped};
 use mpireplay::study::StudyProblem;
 use mpireplay::study::sweep::{
     Journal, Plan, Point, Setting, Shard, Study, SweepResult, Variation,
 };
+use mpireplay::words::{counted, grouped};
 
 use super::destination::Output;
 use super::gates::{self, GateArgs};

@@ -1,62 +1,76 @@
-//! GitHub's Markdown, for a pull-request comment or a job summary.
+//! An outline as GitHub's Markdown, for a pull-request comment or a job summary.
 
 use std::io::{self, Write};
 
-use super::outline::{Block, Outline, Troubles, remainder};
-use super::table::printable;
+use super::outline::{Block, Cell, Column, Content, Facts, Medium, Report, Table, remainder};
+use crate::words::printable;
 
 /// Keeps a usual report within the 65,536 characters of a comment.
 const ROWS_SHOWN: usize = 300;
 
-pub(super) fn write(result: &impl Outline, out: &mut dyn Write) -> io::Result<()> {
-    let (title, blocks) = result.outline();
-    let Troubles { breaches, failures } = result.troubles();
-    let mut blocks = blocks.iter();
-    writeln!(out, "### {title}")?;
-    blocks.by_ref().take(1).try_for_each(|facts| write_block(facts, out))?;
-    if !breaches.is_empty() {
-        write_block(&Block::List { title: "Failed gates", items: breaches }, out)?;
+/// Writes a result. The user's text cannot become markup, a link or a mention.
+pub fn write(result: &impl Report, out: &mut dyn Write) -> io::Result<()> {
+    let outline = result.outline(Medium::Markdown);
+    writeln!(out, "### {}", outline.title)?;
+    if !outline.facts.is_empty() {
+        writeln!(out)?;
+        write_facts(&outline.facts, out)?;
     }
-    for (points, error) in failures {
-        writeln!(out, "\n#### No result at {}\n", text(&points))?;
-        code_block(&error, out)?;
+    for section in &outline.sections {
+        if !section.title.is_empty() {
+            writeln!(out, "\n#### {}", text(&section.title))?;
+        }
+        section.blocks.iter().try_for_each(|block| write_block(block, out))?;
     }
-    blocks.try_for_each(|block| write_block(block, out))
+    let Some(attachment) = &outline.attachment else { return Ok(()) };
+    writeln!(out, "\n#### {}\n", attachment.title)?;
+    code_block(&attachment.text, out)
 }
 
 fn write_block(block: &Block, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out)?;
+    if !matches!(block, Block::Gloss(_)) {
+        writeln!(out)?;
+    }
     match block {
-        Block::Facts(facts) => facts
-            .iter()
-            .try_for_each(|(name, value)| writeln!(out, "- **{name}:** {}", text(value))),
-        Block::Rows { title, names, rows } => {
-            writeln!(out, "#### {}\n", text(title))?;
-            for (position, row) in rows.iter().take(1 + ROWS_SHOWN).enumerate() {
-                let cells: Vec<String> =
-                    row.iter().map(|cell| text(cell).replace('|', "\\|")).collect();
-                writeln!(out, "| {} |", cells.join(" | "))?;
-                if position == 0 {
-                    writeln!(
-                        out,
-                        "|{}{}",
-                        " :-- |".repeat(*names),
-                        " --: |".repeat(row.len() - names)
-                    )?;
-                }
-            }
-            remainder(rows.len() - 1, ROWS_SHOWN)
-                .map_or(Ok(()), |more| writeln!(out, "\n...{more}, which the JSON and CSV hold."))
-        }
-        Block::List { title, items } => {
-            writeln!(out, "#### {title}\n")?;
+        Block::Facts(facts) => write_facts(facts, out),
+        Block::Table(table) => write_table(table, out),
+        Block::Findings(items) | Block::List(items) => {
             items.iter().try_for_each(|item| writeln!(out, "- {}", text(item)))
         }
+        Block::Paragraph(sentence) => writeln!(out, "{}", text(sentence)),
+        Block::Verbatim(lines) => code_block(lines, out),
+        Block::Gloss(_) => Ok(()),
     }
 }
 
+fn write_facts(facts: &Facts, out: &mut dyn Write) -> io::Result<()> {
+    facts.iter().try_for_each(|(name, value)| writeln!(out, "- **{name}:** {}", text(value)))
+}
+
+/// The words and figures of a table. Its bars only repeat them.
+fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
+    let columns: Vec<(&Column, &[Cell])> =
+        table.columns.iter().filter_map(|column| Some((column, column.cells()?))).collect();
+    write_row(columns.iter().map(|(column, _)| &*column.heading), out)?;
+    for (column, _) in &columns {
+        let is_figures = matches!(column.content, Content::Figures(_));
+        write!(out, "| {} ", if is_figures { "--:" } else { ":--" })?;
+    }
+    writeln!(out, "|")?;
+    for row in 0..table.rows.min(ROWS_SHOWN) {
+        write_row(columns.iter().map(|(_, cells)| &*cells[row].text), out)?;
+    }
+    remainder(table.rows, ROWS_SHOWN)
+        .map_or(Ok(()), |more| writeln!(out, "\n...{more}, which the JSON and CSV hold."))
+}
+
+fn write_row<'t>(cells: impl Iterator<Item = &'t str>, out: &mut dyn Write) -> io::Result<()> {
+    let cells: Vec<String> = cells.map(|cell| text(cell).replace('|', "\\|")).collect();
+    writeln!(out, "| {} |", cells.join(" | "))
+}
+
 /// Text of any number of lines, shown as it is.
-pub(super) fn code_block(text: &str, out: &mut dyn Write) -> io::Result<()> {
+fn code_block(text: &str, out: &mut dyn Write) -> io::Result<()> {
     let fence = fence(text, 3);
     writeln!(out, "{fence}text")?;
     text.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::gate::Measure;
 use crate::diagnostic::Diagnostic;
 use crate::input::InputError;
-use crate::report::table::counted;
 use crate::scenario::{ScenarioError, ScenarioProblem};
 use crate::trace::{TraceError, TraceProblem};
+use crate::words::counted;
 
 /// A study that cannot be run, or results that cannot be used.
 pub type StudyError = Diagnostic<StudyProblem>;

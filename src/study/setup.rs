@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Labels;
 use crate::replay::Outcome;
-use crate::report::table::counted;
 use crate::scenario::Scenario;
 use crate::trace::{CaveatKind, Workload};
+use crate::words::counted;
 
 /// The model of every result that names none.
 const FIRST_MODEL: &str = "simgrid";

@@ -185,7 +185,7 @@ fn a_run_without_messages_tolerates_any_network_and_an_empty_one_has_no_gaps_in_
 fn table_and_csv_carry_the_same_figures_and_the_approximations() {
     let case = Case::new(&format!("{RELAY}; 0 send 1 5 8"));
     let table = case.stdout("explain", "");
-    assert!(table.starts_with("The run takes 22.00 ms. Its critical path is 77 % computation, 14 % data transfer and 9.1 %"), "{table}");
+    assert!(table.contains("The run takes 22.00 ms. Its critical path is 77 % computation, 14 % data transfer and 9.1 %"), "{table}");
     assert!(table.contains("Approximations") && table.contains("trace.txt:8"), "{table}");
     let csv = case.stdout("explain", "--format csv");
     assert!(

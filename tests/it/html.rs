@@ -39,7 +39,7 @@ fn the_page_of_a_run_has_its_actions_its_path_and_its_traffic() {
 #[test]
 fn the_page_of_explain_adds_what_other_replays_show() {
     let page = page(&Case::new(RELAY), "explain", "");
-    assert!(page.contains("twice the CPU speed</span></td><td class=\"number\">12.50 ms</td>"));
+    assert!(page.contains("speed=x2</td><td class=\"number\">12.50 ms</td>"));
     assert!(page.contains("bandwidth down to"));
 }
 
@@ -79,7 +79,12 @@ fn compare_ranks_its_bars_as_its_result_does() {
         Case::new("0 allreduce 1e4 0; 1 allreduce 1e4 0; 2 allreduce 1e4 0; 3 allreduce 1e4 0");
     let (page, result) = (page(&case, "compare", ""), case.json("compare", ""));
     let place = |ranked: &Value| {
-        page.find(&format!("\">{}</span>", ranked["name"].as_str().unwrap())).unwrap()
+        page.find(&format!(
+            "{}\">{}</",
+            ranked["summary"].as_str().unwrap(),
+            ranked["name"].as_str().unwrap()
+        ))
+        .unwrap()
     };
     let places: Vec<_> =
         result["collectives"][0]["algorithms"].as_array().unwrap().iter().map(place).collect();
@@ -109,7 +114,7 @@ fn sweep_has_a_curve_for_each_axis_and_a_heatmap_through_the_fastest_point() {
 fn a_sweep_names_its_failed_points() {
     let case = Case::new("0 send 1 0 984; 0 recv 1 0 984; 1 send 0 0 984; 1 recv 0 0 984");
     case.run("sweep", "--vary smpi/send-is-detached-thresh=0,1000 --html page.html", 3);
-    assert!(case.desk.read("page.html").contains("1 point failed"));
+    assert!(case.desk.read("page.html").contains("2 points: 1 has no result"));
 }
 
 #[test]

@@ -12,11 +12,11 @@ use mpireplay::diagnostic::excerpt;
 use mpireplay::platform::{Description, Hostfile};
 use mpireplay::replay::{Observer, Outcome, Watchers};
 use mpireplay::report::simgrid_log::{ActionLines, Stopwatch, Topic};
-use mpireplay::report::table::counted;
 use mpireplay::scenario::{self, Settings};
 use mpireplay::study::{self, Approximation};
 use mpireplay::trace::{ReadOptions, Workload, limits};
 use mpireplay::units::Duration;
+use mpireplay::words::counted;
 
 pub use spelling::arguments;
 

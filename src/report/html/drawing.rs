@@ -4,13 +4,14 @@ use indexmap::IndexSet;
 use maud::{Markup, PreEscaped, html};
 use serde_json::{Value, json};
 
-use super::parts::{bar, card, legend, note, table, text};
+use super::parts::{Width, card, legend, note, section};
 use crate::analysis::{Lanes, Occupation, Roster, SizeClass};
 use crate::diagnostic::excerpt;
 use crate::replay::ActionSpan;
-use crate::report::table::grouped;
+use crate::report::outline::{Bar, Section, Table};
 use crate::study::Drawing;
 use crate::units::{Bytes, Duration, Time};
+use crate::words::grouped;
 
 /// The script gets dates as whole numbers of these parts of the makespan, which are short to write.
 const TICKS: f64 = 1e9;
@@ -97,7 +98,7 @@ pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
         canvas #timeline tabindex="0" role="img" aria-label="What each rank does over time" data-timeline=(data.to_string()) {}
         (note(&remarks.join(" ")))
     };
-    card("Timeline", true, body)
+    card("Timeline", Width::Whole, body)
 }
 
 /// For each lane its start, then the length and the name's number of each action; and the names,
@@ -143,29 +144,24 @@ pub fn matrix(drawing: &Drawing<'_>) -> Markup {
             if ranks > 1 { format!(" A row or column is {} ranks.", grouped(ranks.into())) } else { String::new() }
         )))
     };
-    card("Communication matrix", false, body)
+    card("Communication matrix", Width::Half, body)
 }
 
 pub fn sizes(drawing: &Drawing<'_>) -> Markup {
     let classes = &drawing.picture.sizes;
     let most = |figure: fn(&SizeClass) -> u64| classes.iter().map(figure).max().unwrap_or(0) as f64;
     let (most_messages, most_bytes) = (most(|class| class.messages), most(|class| class.bytes.0));
-    let rows = (0..).zip(classes).filter(|(_, class)| class.messages > 0).map(
-        |(digits, class): (u32, _)| {
-            [
-                text(digits.checked_sub(1).map_or_else(|| Bytes(0).to_string(), power_of_two)),
-                text(grouped(class.messages)),
-                bar([("latency", class.messages as f64 / most_messages)]),
-                text(class.bytes),
-                bar([("transfer", class.bytes.0 as f64 / most_bytes)]),
-            ]
-        },
-    );
-    let body = html! {
-        (table(">>=>=", ["size", "messages", "", "bytes", ""], rows))
-        (note("A row has the messages from its size up to twice that, those of collectives included."))
-    };
-    card("Message sizes", false, body)
+    let table = Table::of((0u32..).zip(classes).filter(|(_, class)| class.messages > 0))
+        .figure("size", |(digits, _)| {
+            digits.checked_sub(1).map_or_else(|| Bytes(0).to_string(), power_of_two)
+        })
+        .figure("messages", |(_, class)| grouped(class.messages))
+        .bar(|(_, class)| Bar::of("latency", class.messages as f64 / most_messages))
+        .figure("bytes", |(_, class)| class.bytes)
+        .bar(|(_, class)| Bar::of("transfer", class.bytes.0 as f64 / most_bytes));
+    section(&Section::new("Message sizes").table(table).gloss(
+        "A row has the messages from its size up to twice that, those of collectives included.",
+    ))
 }
 
 /// So many bytes, in binary units.

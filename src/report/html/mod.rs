@@ -1,15 +1,14 @@
 //! Pages that are one file each, and need no network.
 //!
-//! Text and tables are written here, and escaped by `maud`. Only the timeline and the matrix are
-//! drawn by scripts, from JSON in an attribute, so the user's text is never inside a script.
+//! A page is a result's outline, escaped by `maud`, and some charts. Only the timeline and the matrix
+//! are drawn by scripts, from JSON in an attribute, so the user's text is never inside a script.
 
-mod compare;
 mod curves;
 mod drawing;
-mod explain;
 mod parts;
 mod run;
 mod sweep;
+mod table;
 
 use std::io::{self, Write};
 
@@ -17,21 +16,44 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 pub use run::RunPage;
 
+use super::outline::{Medium, Report, Weight};
+use crate::study::Comparison;
+use crate::study::diff::Diff;
+
 const STYLE: &str = include_str!("style.css");
 /// Whatever a page holds, the browser will fetch nothing for it.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 /// A result that can be shown as a page.
-pub trait Html {
+pub trait Html: Report {
     /// The command that it is from.
     fn command(&self) -> &'static str;
 
-    /// What comes under the title.
-    fn body(&self) -> Markup;
+    /// The panels that come between its outline's leading sections and its details.
+    fn charts(&self) -> Markup {
+        html! {}
+    }
+}
+
+impl Html for Comparison {
+    fn command(&self) -> &'static str {
+        "compare"
+    }
+}
+
+impl Html for Diff {
+    fn command(&self) -> &'static str {
+        "diff"
+    }
 }
 
 /// Writes the page of a result. `subject` is the trace or study that it is about.
 pub fn write(result: &impl Html, subject: &str, mut out: impl Write) -> io::Result<()> {
+    let outline = result.outline(Medium::Page);
+    let sections = |weight: Weight| {
+        let chosen = outline.sections.iter().filter(|section| section.weight == weight);
+        html! { @for section in chosen { (parts::section(section)) } }
+    };
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -44,7 +66,16 @@ pub fn write(result: &impl Html, subject: &str, mut out: impl Write) -> io::Resu
             }
             body {
                 header { h1 { (subject) } span { "mpireplay " (result.command()) } }
-                main { (result.body()) }
+                main {
+                    (parts::facts(&outline.facts))
+                    (sections(Weight::Failure))
+                    (sections(Weight::Lead))
+                    @if let Some(file) = &outline.attachment {
+                        (parts::card(file.title, parts::Width::Whole, html! { pre { (file.text) } }))
+                    }
+                    (result.charts())
+                    (sections(Weight::Detail))
+                }
             }
         }
     };

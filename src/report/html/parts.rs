@@ -1,54 +1,54 @@
-//! What pages are made of.
+//! The sections of an outline, and what else pages are made of.
 
 use maud::{Markup, html};
 
-use crate::study::Approximation;
+use super::table::table;
+use crate::report::outline::{Block, Facts, Section, Weight};
 
-/// A titled panel. It takes half the width, or all of it if `is_wide`.
-pub fn card(title: &str, is_wide: bool, body: Markup) -> Markup {
-    html! { section.wide[is_wide] { h2 { (title) } (body) } }
+/// A table that needs more characters than this has the page's whole width.
+const HALF_PAGE: usize = 72;
+
+/// How much of the page's width a panel asks for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Width {
+    Half,
+    Whole,
 }
 
-/// A row of headline figures, each a name and a value.
-pub fn figures(figures: &[(&str, String)]) -> Markup {
-    html! { dl.figures { @for (name, value) in figures { div { dt { (name) } dd { (value) } } } } }
+/// A titled panel.
+pub fn card(title: &str, width: Width, body: Markup) -> Markup {
+    html! { section.wide[width == Width::Whole] { h2 { (title) } (body) } }
 }
 
-/// `alignment` has `<`, `>` or, for a bar, `=` for each column.
-pub fn table<const N: usize>(
-    alignment: &str,
-    header: [&str; N],
-    rows: impl IntoIterator<Item = [Markup; N]>,
-) -> Markup {
-    let class = |column: usize| match alignment.as_bytes().get(column) {
-        Some(b'<') => None,
-        Some(b'=') => Some("chart"),
-        _ => Some("number"),
-    };
+pub fn section(section: &Section) -> Markup {
+    let is_wide = section.blocks.iter().any(|block| match block {
+        Block::Table(table) => super::table::natural_width(table) > HALF_PAGE,
+        Block::List(_) | Block::Verbatim(_) => section.blocks.len() == 1,
+        _ => false,
+    });
     html! {
-        div.scroll { table {
-            @if header.iter().any(|name| !name.is_empty()) {
-                tr { @for (column, name) in header.iter().enumerate() { th class=[class(column)] { (name) } } }
-            }
-            @for row in rows {
-                tr { @for (column, cell) in row.iter().enumerate() { td class=[class(column)] { (cell) } } }
-            }
-        } }
+        section.wide[is_wide].failure[section.weight == Weight::Failure] {
+            @if !section.title.is_empty() { h2 { (section.title) } }
+            @for each in &section.blocks { (block(each)) }
+        }
     }
 }
 
-/// Anything as text, for a cell.
-pub fn text(text: impl ToString) -> Markup {
-    html! { (text.to_string()) }
+fn block(block: &Block) -> Markup {
+    match block {
+        Block::Facts(all) => facts(all),
+        Block::Table(rows) => table(rows),
+        Block::Findings(items) | Block::List(items) => {
+            html! { ul { @for item in items { li { (item.replace(" %", "\u{a0}%")) } } } }
+        }
+        Block::Paragraph(sentence) => html! { p { (sentence) } },
+        Block::Verbatim(lines) => html! { pre { (lines) } },
+        Block::Gloss(sentence) => note(sentence),
+    }
 }
 
-/// A bar in parts, each a colour's class and a share of the full length.
-pub fn bar<'a>(parts: impl IntoIterator<Item = (&'a str, f64)>) -> Markup {
-    html! {
-        div.bar { @for (class, share) in parts.into_iter().filter(|(_, share)| *share >= 0.0005) {
-            i class=(class) style={ "width:" (format!("{:.2}", share.min(1.0) * 100.0)) "%" } {}
-        } }
-    }
+pub fn facts(facts: &Facts) -> Markup {
+    html! { dl.facts { @for (name, value) in facts { dt { (name) } dd { (value) } } } }
 }
 
 /// The key to colours whose classes are their names.
@@ -59,13 +59,4 @@ pub fn legend<'a>(names: impl IntoIterator<Item = &'a str>) -> Markup {
 /// Small print.
 pub fn note(note: &str) -> Markup {
     html! { p.note { (note) } }
-}
-
-/// What a result had to assume, if anything.
-pub fn approximations(approximations: &[Approximation]) -> Markup {
-    html! {
-        @if !approximations.is_empty() {
-            (card("Approximations", true, html! { ul { @for each in approximations { li { (each.to_string()) } } } }))
-        }
-    }
 }

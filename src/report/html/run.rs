@@ -2,16 +2,14 @@
 
 use maud::{Markup, html};
 
-use super::parts::{approximations, bar, card, figures, legend, note, table, text};
-use super::{Html, drawing, explain};
-use crate::analysis::Breakdown;
-use crate::report::table::{counted, grouped, percent};
-use crate::study::{Diagnosis, Drawing, Explanation, PathShare, RankResult, RunResult};
+use super::parts::{Width, card, legend, note};
+use super::{Html, drawing};
+use crate::report::outline::{Medium, Outline, Report, observed_run};
+use crate::study::{Diagnosis, Drawing, Explanation, RankResult, RunResult};
 use crate::units::Duration;
 
 /// With more ranks than this, neighbours share a column of the chart of their time.
 const RANK_COLUMNS: usize = 128;
-const SHOWN: usize = 6;
 
 /// What the page of `run` or of `explain` shows.
 pub struct RunPage<'a> {
@@ -25,46 +23,25 @@ pub struct RunPage<'a> {
     pub explanation: Option<&'a Explanation>,
 }
 
+impl Report for RunPage<'_> {
+    fn outline(&self, _: Medium) -> Outline {
+        observed_run(self.run, self.diagnosis, self.explanation)
+    }
+}
+
 impl Html for RunPage<'_> {
     fn command(&self) -> &'static str {
         if self.explanation.is_some() { "explain" } else { "run" }
     }
 
-    fn body(&self) -> Markup {
-        let (run, path) = (self.run, &self.diagnosis.critical_path);
-        let findings = self
-            .explanation
-            .map_or_else(|| self.diagnosis.findings(run.makespan), |all| all.findings.clone());
+    fn charts(&self) -> Markup {
         html! {
-            (figures(&[
-                ("makespan", run.makespan.to_string()),
-                ("ranks", grouped(run.ranks.len() as u64)),
-                ("actions", grouped(run.totals.actions)),
-                (&counted(run.totals.messages, "message"), run.totals.bytes.to_string()),
-                ("load imbalance", percent(run.totals.load_imbalance)),
-                (&run.platform.summary, run.platform.name.clone()),
-            ]))
-            (card("Findings", false, html! { ul.findings { @for finding in findings { li { (finding.replace(" %", "\u{a0}%")) } } } }))
-            @match self.explanation {
-                Some(explanation) => (explain::what_ifs(explanation)),
-                None => (self.causes()),
-            }
-            (drawing::timeline(self.drawing, run.makespan))
-            @if let Some(explanation) = self.explanation {
-                (self.causes())
-                (explain::efficiency(explanation))
-            }
-            (self.shares("action", &path.actions))
-            (self.shares("rank", &path.ranks))
-            (self.shares("source location", &path.locations))
-            (self.longest_steps())
+            (drawing::timeline(self.drawing, self.run.makespan))
             (self.time_by_rank())
-            (self.links())
-            @if run.totals.messages > 0 {
+            @if self.run.totals.messages > 0 {
                 (drawing::matrix(self.drawing))
                 (drawing::sizes(self.drawing))
             }
-            (approximations(&run.approximations))
             (drawing::scripts())
         }
     }
@@ -73,75 +50,6 @@ impl Html for RunPage<'_> {
 impl RunPage<'_> {
     fn share(&self, time: Duration) -> f64 {
         time / self.run.makespan.elapsed()
-    }
-
-    fn causes(&self) -> Markup {
-        let path = &self.diagnosis.critical_path;
-        let row = |(name, time): (&str, Duration), class: &str| {
-            [
-                text(name),
-                text(time),
-                text(percent(self.share(time))),
-                bar([(class, self.share(time))]),
-            ]
-        };
-        let causes = path
-            .breakdown
-            .parts()
-            .into_iter()
-            .filter(|(name, time)| *name != "sleep" || *time > Duration::ZERO);
-        let body = html! {
-            (table("<>>=", ["cause", "time", "share", ""], causes.map(|part| row(part, part.0))))
-            (note(&format!("The chain of {} that sets the makespan. Contention is time lost to sharing links or cores.", counted(path.steps, "step"))))
-            (table("<>>=", ["wait of the average rank", "time", "share", ""], self.diagnosis.waits.parts().map(|part| row(part, "plain"))))
-        };
-        card("Critical path and waits", false, body)
-    }
-
-    fn by_cause(breakdown: &Breakdown, whole: Duration) -> Markup {
-        bar(breakdown.parts().map(|(cause, time)| (cause, time / whole)))
-    }
-
-    fn shares(&self, key: &str, shares: &[PathShare]) -> Markup {
-        let Some(heaviest) = shares.first() else { return html! {} };
-        let rows = shares.iter().take(SHOWN).map(|part| {
-            let share = percent(self.share(part.time));
-            [
-                text(&part.name),
-                text(part.time),
-                text(share),
-                Self::by_cause(&part.breakdown, heaviest.time),
-            ]
-        });
-        let causes = self
-            .diagnosis
-            .critical_path
-            .breakdown
-            .parts()
-            .into_iter()
-            .filter(|(_, time)| *time > Duration::ZERO);
-        let body = html! { (table("<>>=", [key, "time", "share", ""], rows)) (legend(causes.map(|(name, _)| name))) };
-        card(&format!("Critical path by {key}"), key == "source location", body)
-    }
-
-    fn longest_steps(&self) -> Markup {
-        let steps = &self.diagnosis.critical_path.longest;
-        let Some(longest) = steps.first() else { return html! {} };
-        let rows = steps.iter().take(SHOWN).map(|step| {
-            [
-                text(&step.rank),
-                text(step.describe()),
-                html! { code title=[&step.line] { (step.at.as_deref().unwrap_or("")) " " (step.location.as_deref().unwrap_or("")) } },
-                html! { button.link data-start=(step.start.0) data-length=(step.time.0) title="Show on the timeline" { (step.start.to_string()) } },
-                text(step.time),
-                Self::by_cause(&step.breakdown, longest.time),
-            ]
-        });
-        card(
-            "Longest steps of the critical path",
-            true,
-            table("<<<>>=", ["rank", "action", "line", "start", "time", ""], rows),
-        )
     }
 
     fn time_by_rank(&self) -> Markup {
@@ -174,24 +82,6 @@ impl RunPage<'_> {
             (legend(used.map(|(name, _)| name)))
             @if width > 1 { (note(&format!("A column is the average of {width} ranks."))) }
         };
-        card("Time by rank", false, body)
-    }
-
-    fn links(&self) -> Markup {
-        let rows = self.diagnosis.links.iter().take(8).map(|link| {
-            let used = link.utilisation;
-            [
-                text(&link.name),
-                text(link.bandwidth),
-                text(link.bytes),
-                text(percent(used)),
-                bar([("transfer", used)]),
-            ]
-        });
-        let body = match self.diagnosis.links.is_empty() {
-            true => note("No message crosses a link that it could have to share."),
-            false => table("<>>>=", ["link", "bandwidth", "carried", "used", ""], rows),
-        };
-        card("Busiest links", false, body)
+        card("Time by rank", Width::Half, body)
     }
 }

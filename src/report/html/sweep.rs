@@ -7,11 +7,11 @@ use maud::{Markup, html};
 
 use super::Html;
 use super::curves::{Series, curves};
-use super::parts::{approximations, bar, card, figures, note, table, text};
+use super::parts::{Width, card, note};
 use crate::diagnostic::excerpt;
-use crate::report::table::{counted, grouped};
 use crate::study::sweep::{Point, SweepResult};
 use crate::units::Time;
+use crate::words::grouped;
 
 /// The axes with most values get curves, and the first three of those get heatmaps too.
 const CURVE_AXES: usize = 6;
@@ -20,71 +20,14 @@ const HEATMAP_AXES: usize = 3;
 const CURVE_POINTS: usize = 200;
 const SERIES: usize = 6;
 const HEATMAP_SIDE: usize = 24;
-const LISTED: usize = 10;
 
 impl Html for SweepResult {
     fn command(&self) -> &'static str {
         "sweep"
     }
 
-    fn body(&self) -> Markup {
-        let mut finished: Vec<_> =
-            self.points.iter().filter_map(|point| Some((point, point.makespan?))).collect();
-        finished.sort_by(|(_, a), (_, b)| a.0.total_cmp(&b.0));
-        let points = match self.shard {
-            Some(shard) => {
-                format!("points of {}, in shard {shard}", grouped(self.whole_size() as u64))
-            }
-            None => "points".to_owned(),
-        };
-        let mut headline = vec![(&*points, grouped(self.points.len() as u64))];
-        headline.extend(finished.first().map(|(_, makespan)| ("fastest", makespan.to_string())));
-        headline.extend(finished.last().map(|(_, makespan)| ("slowest", makespan.to_string())));
-        let fixed = self.fixed.0.iter().filter(|(key, _)| key != "trace");
-        headline.extend(fixed.map(|(key, value)| (key.as_str(), excerpt(value))));
-        html! {
-            (figures(&headline))
-            (failures(self))
-            @if let Some(((fastest, _), (_, slowest))) = finished.first().zip(finished.last()) {
-                (Cuts::through(self, fastest).charts())
-                (ranking(&finished, *slowest))
-            }
-            (approximations(&self.approximations))
-        }
-    }
-}
-
-fn ranking(finished: &[(&Point, Time)], slowest: Time) -> Markup {
-    let rows = finished.iter().take(LISTED).map(|(point, makespan)| {
-        [
-            html! { code { (point.settings.to_string()) } },
-            text(makespan),
-            bar([("compute", makespan.0 / slowest.0)]),
-        ]
-    });
-    let body = html! { (table("<>=", ["settings", "makespan", ""], rows)) (note("A full bar is the slowest point.")) };
-    card("Fastest points", true, body)
-}
-
-/// The points that have no figures or fail a gate.
-fn failures(sweep: &SweepResult) -> Markup {
-    let failed: Vec<&Point> = sweep.points.iter().filter(|point| point.status() != "ok").collect();
-    let rows = failed.iter().take(LISTED).map(|point| {
-        let reason = match (&point.failure, point.makespan) {
-            (Some(failure), _) => failure.message.lines().next().unwrap_or("").to_owned(),
-            (_, makespan) => makespan.map(|makespan| makespan.to_string()).unwrap_or_default(),
-        };
-        [html! { code { (point.settings.to_string()) } }, text(point.status()), text(reason)]
-    });
-    let body = html! {
-        @if !failed.is_empty() { (table("<<<", ["settings", "status", ""], rows)) }
-        @if failed.len() > LISTED { (note(&format!("The first {LISTED} are shown."))) }
-        @for gate in &sweep.gates { (note(&format!("Gate: {gate}"))) }
-    };
-    match failed.len() {
-        0 if sweep.gates.is_empty() => html! {},
-        0 => card("No point failed", true, body),
-        count => card(&format!("{} failed", counted(count as u64, "point")), true, body),
+    fn charts(&self) -> Markup {
+        html! { @if let Some((fastest, _)) = self.fastest() { (Cuts::through(self, fastest).charts()) } }
     }
 }
 
@@ -178,7 +121,7 @@ impl<'s> Cuts<'s> {
         let labels: Vec<&str> = along.iter().map(|(_, value)| value.as_str()).collect();
         card(
             &format!("Makespan by {key}"),
-            false,
+            Width::Half,
             html! { (curves(key, &labels, &all)) (self.omissions(&shown)) },
         )
     }
@@ -215,6 +158,10 @@ impl<'s> Cuts<'s> {
             } }
             (self.omissions(&[(down, HEATMAP_SIDE), (across, HEATMAP_SIDE)]))
         };
-        card(&format!("Makespan by {down_key} and {across_key}"), columns.len() > 5, body)
+        card(
+            &format!("Makespan by {down_key} and {across_key}"),
+            if columns.len() > 5 { Width::Whole } else { Width::Half },
+            body,
+        )
     }
 }

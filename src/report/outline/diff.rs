@@ -1,57 +1,68 @@
 //! A diff: the total first, then where the change comes from.
 
-use super::{Block, Outline, approximations};
-use crate::report::table::{counted, grouped};
-use crate::study::diff::{Change, Diff, PointChange, RankChange};
+use super::{Bar, Cell, Medium, Outline, Report, Section, Table, TableOf};
+use crate::study::TimeSplit;
+use crate::study::diff::{Change, Diff, NamedChange, PointChange, RankChange};
 use crate::units::Duration;
+use crate::words::{counted, grouped, signed_percent};
 
 const RANKS_SHOWN: usize = 10;
 const POINTS_SHOWN: usize = 30;
 
-impl Outline for Diff {
-    fn outline(&self) -> (&'static str, Vec<Block>) {
-        let [old, new, change, relative] = cells(&self.makespan);
-        let total = match self.makespan.is_none() {
-            true => format!("{new}, unchanged"),
-            false if relative.is_empty() => format!("{old} to {new}: {change}"),
-            false => format!("{old} to {new}: {change}, {relative}"),
-        };
-        let shared = self.points.iter().filter(|point| point.makespan.change.is_some()).count();
-        let summed = match self.points.is_empty() {
-            true => String::new(),
-            false => format!(", summed over {}", counted(shared as u64, "point")),
-        };
+impl Report for Diff {
+    fn outline(&self, _: Medium) -> Outline {
         let facts = vec![
             ("Old", self.old.clone()),
             ("New", self.new.clone()),
-            ("Makespan", total + &summed),
+            ("Makespan", summary(&self.makespan) + &self.summed_over()),
         ];
-
-        let value = |value: &Option<String>| value.clone().unwrap_or_else(|| "not set".to_owned());
-        let conditions = self
-            .conditions
-            .iter()
-            .map(|one| vec![one.name.clone(), value(&one.old), value(&one.new)]);
-        let kinds = self.kinds.iter().map(|kind| (kind.name.clone(), kind.time));
-        let kinds = kinds
-            .chain(self.collectives.iter().map(|one| (format!("  {}", one.name), one.time)))
-            .filter(|(_, time)| !time.is_none() || time.new != Some(Duration::ZERO))
-            .map(|(name, time)| [name].into_iter().chain(cells(&time)).collect());
-        let blocks = [
-            Some(Block::Facts(facts)),
-            rows("Conditions that differ".to_owned(), 3, &["condition", "old", "new"], conditions),
-            rows(format!("Time of the average rank{summed}"), 1, &header("kind"), kinds),
-            self.rank_rows(),
-            self.point_rows(),
-            approximations(&self.approximations),
-        ];
-        ("Difference", blocks.into_iter().flatten().collect())
+        Outline::new("Difference", facts)
+            .with(self.conditions_that_differ())
+            .with(self.time_by_kind())
+            .with(self.changed_ranks())
+            .with(self.changed_points())
+            .with(Section::approximations(&self.approximations))
     }
 }
 
 impl Diff {
+    /// What follows a figure that is a sum over the points of two sweeps.
+    fn summed_over(&self) -> String {
+        if self.points.is_empty() {
+            return String::new();
+        }
+        let shared = self.points.iter().filter(|point| point.makespan.change.is_some()).count();
+        format!(", summed over {}", counted(shared as u64, "point"))
+    }
+
+    fn conditions_that_differ(&self) -> Section {
+        let table = Table::of(&self.conditions)
+            .text("condition", |condition| &condition.name)
+            .text("old", |condition| condition.old.as_deref().unwrap_or("not set"))
+            .text("new", |condition| condition.new.as_deref().unwrap_or("not set"));
+        Section::new("Conditions that differ").table(table)
+    }
+
+    fn time_by_kind(&self) -> Section {
+        let kinds = self.kinds.iter().map(|kind| ("", kind));
+        let collectives = self.collectives.iter().map(|collective| ("  ", collective));
+        let is_spent = |(_, kind): &(_, &NamedChange)| {
+            !kind.time.is_none() || kind.time.new != Some(Duration::ZERO)
+        };
+        let largest =
+            self.kinds.iter().chain(&self.collectives).filter_map(|kind| kind.time.change);
+        let largest = largest.fold(0.0, |largest, change| change.0.abs().max(largest));
+        let table = Table::of(kinds.chain(collectives).filter(is_spent))
+            .text("kind", |(indent, kind)| format!("{indent}{}", kind.name))
+            .figure("old", |(_, kind)| or_absent(kind.time.old, "absent"))
+            .figure("new", |(_, kind)| or_absent(kind.time.new, "absent"));
+        let table = with_change(table, |(_, kind)| kind.time)
+            .page_bar(|(_, kind)| change_bar(kind.time.change.unwrap_or_default().0 / largest));
+        Section::new(format!("Time of the average rank{}", self.summed_over())).table(table)
+    }
+
     /// Ranks that synchronise all finish together, so those whose computing changed come first.
-    fn rank_rows(&self) -> Option<Block> {
+    fn changed_ranks(&self) -> Section {
         let has_jobs = self.ranks.iter().any(|rank| rank.job > 0);
         let mut changed: Vec<&RankChange> = self.ranks.iter().collect();
         changed.retain(|rank| !rank.finish.is_none() || rank.kinds != Some(Default::default()));
@@ -61,28 +72,25 @@ impl Diff {
         let finish = |rank: &RankChange| rank.finish.change.unwrap_or_default().0.abs();
         changed
             .sort_by(|a, b| weight(b).total_cmp(&weight(a)).then(finish(b).total_cmp(&finish(a))));
-        let row = |rank: &&RankChange| {
-            let job = if has_jobs { format!("{}/", rank.job) } else { String::new() };
-            let [old, new, change, _] = cells(&rank.finish);
-            let kinds =
-                rank.kinds.map(|k| [k.compute, k.point_to_point, k.collectives].map(signed));
-            let finish = [format!("{job}{}", rank.rank), old, new, change];
-            finish.into_iter().chain(kinds.unwrap_or_default()).collect()
+        let kind = |part: fn(TimeSplit) -> Duration| {
+            move |rank: &RankChange| Cell::optional(rank.kinds.map(part).map(signed))
         };
-        let header = [
-            "rank",
-            "old finish",
-            "new finish",
-            "change",
-            "compute",
-            "point-to-point",
-            "collectives",
-        ];
         let title = title(changed.len(), self.ranks.len(), "rank", RANKS_SHOWN);
-        rows(title, 0, &header, changed.iter().take(RANKS_SHOWN).map(row))
+        let table = Table::of(changed.into_iter().take(RANKS_SHOWN))
+            .figure("rank", |rank| match has_jobs {
+                true => format!("{}/{}", rank.job, rank.rank),
+                false => rank.rank.to_string(),
+            })
+            .figure("old finish", |rank| or_absent(rank.finish.old, "absent"))
+            .figure("new finish", |rank| or_absent(rank.finish.new, "absent"))
+            .figure("change", |rank| Cell::optional(rank.finish.change.map(signed)))
+            .figure("compute", kind(|time| time.compute))
+            .figure("point-to-point", kind(|time| time.point_to_point))
+            .figure("collectives", kind(|time| time.collectives));
+        Section::new(title).table(table)
     }
 
-    fn point_rows(&self) -> Option<Block> {
+    fn changed_points(&self) -> Section {
         let mut changed: Vec<&PointChange> = self.points.iter().collect();
         changed.retain(|point| match point.makespan.change {
             Some(_) => !point.makespan.is_none(),
@@ -90,15 +98,26 @@ impl Diff {
         });
         let weight = |point: &PointChange| point.makespan.relative.map_or(f64::INFINITY, f64::abs);
         changed.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
-        let row = |point: &&PointChange| {
-            let [old, new, change, relative] = cells(&point.makespan);
-            let old = if point.makespan.old.is_some() { old } else { point.old_status.clone() };
-            let new = if point.makespan.new.is_some() { new } else { point.new_status.clone() };
-            vec![point.settings.to_string(), old, new, change, relative]
-        };
+        let largest = changed.iter().find_map(|point| point.makespan.relative).unwrap_or(1.0).abs();
         let title = title(changed.len(), self.points.len(), "point", POINTS_SHOWN);
-        rows(title, 1, &header("point"), changed.iter().take(POINTS_SHOWN).map(row))
+        let table = Table::of(changed.into_iter().take(POINTS_SHOWN))
+            .text("point", |point| &point.settings)
+            .figure("old", |point| or_absent(point.makespan.old, &point.old_status))
+            .figure("new", |point| or_absent(point.makespan.new, &point.new_status));
+        let table = with_change(table, |point| point.makespan)
+            .page_bar(|point| change_bar(point.makespan.relative.unwrap_or(0.0) / largest));
+        Section::new(title).table(table)
     }
+}
+
+/// `1.000 s to 1.500 s: +500.0 ms, +50.00 %`.
+fn summary(time: &Change) -> String {
+    let (old, new) = (or_absent(time.old, "absent"), or_absent(time.new, "absent"));
+    if time.is_none() {
+        return format!("{new}, unchanged");
+    }
+    let changes = [time.change.map(signed), time.relative.map(signed_percent)];
+    format!("{old} to {new}: {}", changes.into_iter().flatten().collect::<Vec<_>>().join(", "))
 }
 
 fn title(changed: usize, all: usize, noun: &str, shown: usize) -> String {
@@ -107,32 +126,28 @@ fn title(changed: usize, all: usize, noun: &str, shown: usize) -> String {
     format!("Changed: {} of {}{cut}", grouped(changed as u64), counted(all as u64, noun))
 }
 
-fn header(first: &str) -> [&str; 5] {
-    [first, "old", "new", "change", "relative"]
+fn with_change<T: Copy>(table: TableOf<T>, time: impl Fn(T) -> Change) -> TableOf<T> {
+    table
+        .figure("change", |item| Cell::optional(time(item).change.map(signed)))
+        .figure("relative", |item| Cell::optional(time(item).relative.map(signed_percent)))
 }
 
-/// A table, unless it would be empty.
-fn rows(
-    title: String,
-    names: usize,
-    header: &[&str],
-    body: impl Iterator<Item = Vec<String>>,
-) -> Option<Block> {
-    let header = header.iter().map(|name| (*name).to_owned()).collect();
-    let rows: Vec<Vec<String>> = [header].into_iter().chain(body).collect();
-    (rows.len() > 1).then_some(Block::Rows { title, names, rows })
+/// `change` is a share of the largest one, and above 0 if time is lost.
+fn change_bar(change: f64) -> Bar {
+    Bar::of(if change > 0.0 { "loss" } else { "gain" }, change.abs())
 }
 
-fn cells(time: &Change) -> [String; 4] {
-    let plain = |time: Option<Duration>| time.map_or("absent".to_owned(), |time| time.to_string());
-    [
-        plain(time.old),
-        plain(time.new),
-        time.change.map(signed).unwrap_or_default(),
-        time.relative.map(|share| format!("{:+.2} %", share * 100.0)).unwrap_or_default(),
-    ]
+fn or_absent(time: Option<Duration>, absent: &str) -> String {
+    time.map_or_else(|| absent.to_owned(), |time| time.to_string())
 }
 
+/// A change too small to show in a duration's digits has no sign.
 fn signed(time: Duration) -> String {
-    format!("{}{time}", if time > Duration::ZERO { "+" } else { "" })
+    let text = time.to_string();
+    let shows_digits = text.contains(|digit| matches!(digit, '1'..='9'));
+    match shows_digits {
+        true if time > Duration::ZERO => format!("+{text}"),
+        true => text,
+        false => Duration::ZERO.to_string(),
+    }
 }

@@ -1,17 +1,15 @@
 //! A sweep: a grid if it has two axes, and otherwise one row a point.
 
-use indexmap::IndexMap;
-
-use super::{Block, Outline, Troubles, approximations, remainder};
-use crate::report::table::{counted, grouped};
+use super::{Bar, Cell, Mark, Medium, Outline, Report, Section, Table, Troubles};
+use crate::study::TimeSplit;
 use crate::study::sweep::{Axis, Point, SweepResult};
+use crate::units::{Duration, Time};
+use crate::words::{counted, grouped};
 
 const WIDEST_GRID: usize = 10;
-const BREACHES_SHOWN: usize = 20;
-const FAILURES_SHOWN: usize = 5;
 
-impl Outline for SweepResult {
-    fn outline(&self) -> (&'static str, Vec<Block>) {
+impl Report for SweepResult {
+    fn outline(&self, medium: Medium) -> Outline {
         let mut facts = Vec::new();
         let mut fixed = self.fixed.clone();
         for (key, name) in [("trace", "Trace"), ("platform", "Platform")] {
@@ -25,29 +23,28 @@ impl Outline for SweepResult {
         let fastest = self.fastest().map(|(point, time)| format!("{time} at {}", point.settings));
         facts.extend(fastest.map(|fastest| ("Fastest", fastest)));
 
-        let mut blocks = vec![Block::Facts(facts), self.grid().unwrap_or_else(|| self.listing())];
-        blocks.extend(approximations(&self.approximations));
-        ("Sweep", blocks)
-    }
-
-    fn troubles(&self) -> Troubles {
-        Troubles::of(self)
-    }
-}
-
-impl Troubles {
-    /// Those of a sweep.
-    pub fn of(result: &SweepResult) -> Self {
-        Self { breaches: breaches(result), failures: failures(result) }
+        let mut outline = Outline::new("Sweep", facts);
+        if medium != Medium::Terminal {
+            outline = outline.with_all(Troubles::of(self).sections());
+        }
+        let points = match medium {
+            // A page's heatmaps are its grids.
+            Medium::Page => self.ranking(),
+            _ => self.grid().unwrap_or_else(|| {
+                self.listing("Makespan, and the time of the average rank", self.points.iter())
+            }),
+        };
+        outline.with(points).with(Section::approximations(&self.approximations))
     }
 }
 
 impl SweepResult {
-    fn grid(&self) -> Option<Block> {
+    fn grid(&self) -> Option<Section> {
         let [first, second] = &self.axes[..] else { return None };
         let width = second.values.len();
         // A long second axis goes down the page instead.
-        let (down, across, strides): (&Axis, &Axis, _) = if width <= WIDEST_GRID {
+        let (down, across, (row_stride, column_stride)): (&Axis, &Axis, _) = if width <= WIDEST_GRID
+        {
             (first, second, (width, 1))
         } else {
             (second, first, (1, width))
@@ -55,45 +52,61 @@ impl SweepResult {
         if across.values.len() > WIDEST_GRID || self.points.len() != self.whole_size() {
             return None;
         }
-        let header = [&down.key].into_iter().chain(&across.values).cloned().collect();
-        let row = |(row, value): (usize, &String)| {
-            let cell = |column| makespan(&self.points[row * strides.0 + column * strides.1]);
-            [value.clone()].into_iter().chain((0..across.values.len()).map(cell)).collect()
-        };
-        Some(Block::Rows {
-            title: format!("Makespan, with {} across", across.key),
-            names: 1,
-            rows: [header].into_iter().chain(down.values.iter().enumerate().map(row)).collect(),
-        })
+        let mut table =
+            Table::of(down.values.iter().enumerate()).text(&down.key, |(_, value)| value);
+        for (column, value) in across.values.iter().enumerate() {
+            table = table.figure(value, |(row, _)| {
+                makespan(&self.points[row * row_stride + column * column_stride])
+            });
+        }
+        Some(Section::new(format!("Makespan, with {} across", across.key)).table(table))
     }
 
-    fn listing(&self) -> Block {
-        let figures = ["makespan", "vs fastest", "compute", "point-to-point", "collectives"];
-        let header = self.axes.iter().map(|axis| axis.key.clone()).chain(figures.map(String::from));
+    fn ranking(&self) -> Section {
+        let mut points: Vec<&Point> = self.points.iter().collect();
+        let time = |point: &Point| point.makespan.unwrap_or(Time::NEVER).0;
+        points.sort_by(|a, b| time(a).total_cmp(&time(b)));
+        self.listing("Every point, from the fastest", points).gloss(
+            "The makespan is the time until the last rank ends. The other times, and the bar, are \
+             those of the average rank.",
+        )
+    }
+
+    fn listing<'p>(&self, title: &str, points: impl IntoIterator<Item = &'p Point>) -> Section {
         let fastest = self.fastest().map(|(_, time)| time.0).filter(|time| *time > 0.0);
-        let row = |point: &Point| {
-            let ratio =
-                point.makespan.zip(fastest).map(|(own, best)| format!("{:.3}x", own.0 / best));
-            let times = point.mean_time.map(|time| {
-                [time.compute, time.point_to_point, time.collectives].map(|time| time.to_string())
-            });
-            let values = point.settings.0.iter().map(|(_, value)| value.clone());
-            let figures = [makespan(point), ratio.unwrap_or_default()];
-            values.chain(figures).chain(times.unwrap_or_default()).collect()
+        let slowest =
+            self.points.iter().filter_map(|point| point.makespan).fold(Time::ZERO, Time::max);
+        let mean = |part: fn(TimeSplit) -> Duration| {
+            move |point: &Point| Cell::optional(point.mean_time.map(part))
         };
-        Block::Rows {
-            title: "Makespan, and the time of the average rank".to_owned(),
-            names: self.axes.len(),
-            rows: [header.collect()].into_iter().chain(self.points.iter().map(row)).collect(),
+        let mut table = Table::of(points);
+        for axis in &self.axes {
+            table = table.text(&axis.key, |point| Cell::optional(point.settings.get(&axis.key)));
         }
+        let table = table
+            .figure("makespan", makespan)
+            .figure("vs fastest", |point| {
+                let ratio = point.makespan.zip(fastest).map(|(own, fastest)| own.0 / fastest);
+                Cell::optional(ratio.map(|ratio| format!("{ratio:.3}x")))
+            })
+            .figure("compute", mean(|time| time.compute))
+            .figure("point-to-point", mean(|time| time.point_to_point))
+            .figure("collectives", mean(|time| time.collectives))
+            .page_bar(|point| {
+                Bar::split(point.mean_time.iter().flat_map(TimeSplit::parts), slowest.elapsed())
+            });
+        Section::new(title).table(table)
     }
 }
 
-fn makespan(point: &Point) -> String {
-    match point.makespan {
-        Some(time) if point.breaches().next().is_some() => format!("FAIL {time}"),
-        Some(time) => time.to_string(),
-        None => point.status().to_owned(),
+/// A point's makespan, which says so if it fails a gate, or else why it has none.
+fn makespan(point: &Point) -> Cell {
+    match (point.makespan, point.breaches().next()) {
+        (Some(time), None) => Cell::from(time),
+        (Some(time), Some(breach)) => {
+            Cell::from(format!("FAIL {time}")).hint(Some(&breach.message)).mark(Mark::Failed)
+        }
+        (None, _) => Cell::from(point.status()).mark(Mark::Failed),
     }
 }
 
@@ -113,44 +126,4 @@ fn tally(result: &SweepResult) -> String {
         _ if result.gates.is_empty() => all,
         _ => format!("{all}: every gate passes"),
     }
-}
-
-fn breaches(result: &SweepResult) -> Vec<String> {
-    let mut all: Vec<_> = result
-        .points
-        .iter()
-        .flat_map(|point| point.breaches().map(move |verdict| (point, verdict)))
-        .map(|(point, verdict)| {
-            (verdict.measure.of(point).unwrap_or_default() / verdict.limit, point, verdict)
-        })
-        .collect();
-    all.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let shown = all.iter().take(BREACHES_SHOWN);
-    shown
-        .map(|(_, point, verdict)| format!("{}: {}", point.settings, verdict.message))
-        .chain(remainder(all.len(), BREACHES_SHOWN))
-        .collect()
-}
-
-fn failures(result: &SweepResult) -> Vec<(String, String)> {
-    let mut groups = IndexMap::new();
-    for (point, failure) in result.points.iter().flat_map(|p| p.failure.iter().map(move |f| (p, f)))
-    {
-        // Deadlocks that differ only in their time are alike.
-        let text = failure.message.as_str();
-        let story = text.strip_prefix("deadlock at ").and_then(|rest| rest.split_once(": "));
-        groups.entry(story.map_or(text, |(_, story)| story)).or_insert((point, text, 0)).2 += 1;
-    }
-    let tell = |&(point, text, count): &(&Point, &str, u64)| match count {
-        1 => (point.settings.to_string(), text.to_owned()),
-        _ => (
-            format!("{} and {}", point.settings, counted(count - 1, "more point")),
-            text.to_owned(),
-        ),
-    };
-    let others: u64 = groups.values().skip(FAILURES_SHOWN).map(|(.., count)| count).sum();
-    let rest = (others > 0).then(|| {
-        (counted(others, "more point"), "other failures, which the JSON and CSV hold".to_owned())
-    });
-    groups.values().take(FAILURES_SHOWN).map(tell).chain(rest).collect()
 }

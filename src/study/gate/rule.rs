@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::excerpt;
-use crate::report::table::counted;
 use crate::study::StudyProblem;
 use crate::study::sweep::Point;
 use crate::units::{Bytes, Duration};
+use crate::words::counted;
 
 /// A figure that a gate can hold down.
 #[derive(

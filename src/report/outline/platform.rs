@@ -1,0 +1,61 @@
+//! Platforms and routes at a glance.
+
+use super::{Medium, Outline, Report, Section, Table, TableOf};
+use crate::platform::{LinkFigures, Sharing};
+use crate::study::{Catalogue, Overview, RouteResult};
+use crate::words::counted;
+
+impl Report for Catalogue {
+    fn outline(&self, _: Medium) -> Outline {
+        let table = pairs(self.platforms.iter().map(|entry| (entry.name, &*entry.description)));
+        let note = "All but `laptop` grow to fit the trace. Figures are nominal, not measured.";
+        Outline::new("Platforms", Vec::new())
+            .with(Section::new("Built-in platforms").table(table))
+            .with(Section::new("").paragraph(note))
+    }
+}
+
+impl Report for Overview {
+    fn outline(&self, _: Medium) -> Outline {
+        let figures = &self.figures;
+        let links = |links: Option<LinkFigures>| {
+            links.map(|LinkFigures { bandwidth, latency }| format!("{bandwidth}, {latency}"))
+        };
+        let growth = self.sized_for_ranks.map_or_else(String::new, |ranks| {
+            format!(" (grows; shown for {})", counted(ranks as u64, "rank"))
+        });
+        let rows = [
+            ("size", Some(figures.hosts_named() + &growth)),
+            ("cores a host", Some(figures.cores.to_string())),
+            ("speed of a core", Some(figures.speed.to_string())),
+            ("within a host", links(figures.loopbacks)),
+            ("topology", figures.topology.clone()),
+            ("each link", links(figures.cables)),
+            ("backbones, bundles, limiters", links(figures.other_links)),
+        ];
+        let rows = rows.iter().filter_map(|(label, value)| Some((*label, value.as_deref()?)));
+        let about = self.description.as_ref().map_or_else(String::new, |text| format!(": {text}"));
+        let options = self.options.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        Outline::new("Platform", Vec::new())
+            .with(Section::new(format!("{}{about}", self.name)).table(pairs(rows)))
+            .with(Section::new("Options").table(pairs(options)))
+    }
+}
+
+impl Report for RouteResult {
+    fn outline(&self, _: Medium) -> Outline {
+        let bandwidth = self.bandwidth.map_or_else(String::new, |least| format!(", {least}"));
+        let links = counted(self.links.len() as u64, "link");
+        let total = format!("{} to {}: {links}, {}{bandwidth}", self.from, self.to, self.latency);
+        let table = Table::of(&self.links)
+            .text("", |link| &link.name)
+            .figure("", |link| link.latency)
+            .figure("", |link| link.bandwidth)
+            .text("", |link| if link.sharing == Sharing::FatPipe { "not shared" } else { "" });
+        Outline::new("Route", Vec::new()).with(Section::new("").paragraph(total).table(table))
+    }
+}
+
+fn pairs<'t>(rows: impl Iterator<Item = (&'t str, &'t str)>) -> TableOf<(&'t str, &'t str)> {
+    Table::of(rows).text("", |(name, _)| name).text("", |(_, value)| value)
+}

@@ -1,0 +1,95 @@
+//! A run at a glance.
+
+use super::{Bar, Facts, Medium, Outline, Report, Section, Table, Weight};
+use crate::study::{RankResult, RunResult};
+use crate::units::Duration;
+use crate::words::{counted, grouped, percent};
+
+const SLOWEST_SHOWN: usize = 5;
+const COLLECTIVES_SHOWN: usize = 4;
+
+impl Report for RunResult {
+    fn outline(&self, _: Medium) -> Outline {
+        Outline::new("Run", self.facts())
+            .with_all(self.sections())
+            .with(Section::approximations(&self.approximations))
+    }
+}
+
+impl RunResult {
+    pub(super) fn facts(&self) -> Facts {
+        let totals = &self.totals;
+        let name = match &self.jobs[..] {
+            [job] => job.name.clone(),
+            jobs => counted(jobs.len() as u64, "job"),
+        };
+        let ranks = counted(self.ranks.len() as u64, "rank");
+        let imbalance = percent(totals.load_imbalance);
+        vec![
+            ("Makespan", self.makespan.to_string()),
+            ("Trace", format!("{name}: {ranks}, {}", counted(totals.actions, "action"))),
+            ("Platform", format!("{}: {}", self.platform.name, self.platform.summary)),
+            ("Traffic", format!("{}, {}", counted(totals.messages, "message"), totals.bytes)),
+            ("Imbalance", format!("the busiest rank computes {imbalance} more than the average")),
+        ]
+    }
+
+    pub(super) fn sections(&self) -> [Section; 3] {
+        [self.time_split(), self.jobs(), self.slowest_ranks()]
+    }
+
+    fn time_split(&self) -> Section {
+        let parts = self.totals.mean_time.parts();
+        let whole: Duration = parts.iter().map(|(_, time)| *time).sum();
+        let mut collectives: Vec<_> = self.totals.mean_collective_time.iter().collect();
+        collectives.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
+
+        let mut rows = Vec::new();
+        for (name, time) in parts {
+            if name != "sleep" || time > Duration::ZERO {
+                rows.push((name.to_owned(), time, Bar::of(name, time / whole)));
+            }
+        }
+        for (name, time) in collectives.into_iter().take(COLLECTIVES_SHOWN) {
+            rows.push((format!("  {name}"), *time, Bar::default()));
+        }
+        let table = Table::of(&rows)
+            .text("", |(name, ..)| name)
+            .figure("", |(_, time, _)| time)
+            .figure("", |(_, time, _)| percent(*time / whole))
+            .bar(|(.., bar)| bar.clone());
+        Section::new("Time of the average rank").table(table)
+    }
+
+    /// Nothing, if there is only one.
+    fn jobs(&self) -> Section {
+        let table = Table::of(self.jobs.iter().filter(|_| self.jobs.len() > 1))
+            .text("job", |job| &job.name)
+            .figure("ranks", |job| grouped(job.ranks.into()))
+            .figure("start", |job| job.start)
+            .figure("makespan", |job| job.makespan)
+            .figure("alone", |job| job.alone)
+            .figure("slowdown", |job| format!("{:.3}x", job.slowdown));
+        Section::new("Jobs").weight(Weight::Lead).table(table).gloss(
+            "A job's makespan counts from its start. Alone, it has the same hosts without the \
+             other jobs.",
+        )
+    }
+
+    fn slowest_ranks(&self) -> Section {
+        let mut ranks: Vec<&RankResult> = self.ranks.iter().collect();
+        ranks.sort_by(|a, b| b.finish.0.total_cmp(&a.finish.0));
+        let table = Table::of(ranks.into_iter().take(SLOWEST_SHOWN));
+        let table = match self.jobs.len() {
+            1 => table.figure("rank", |rank| rank.rank),
+            _ => table.text("rank", |rank| format!("{}/{}", self.jobs[rank.job].name, rank.rank)),
+        };
+        let table = table
+            .text("host", |rank| &rank.host)
+            .figure("finish", |rank| rank.finish)
+            .figure("compute", |rank| rank.time.compute)
+            .figure("point-to-point", |rank| rank.time.point_to_point)
+            .figure("collectives", |rank| rank.time.collectives);
+        Section::new("Slowest ranks").table(table)
+    }
+}
