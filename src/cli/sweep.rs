@@ -1,15 +1,13 @@
 //! `mpireplay sweep`.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Once;
 
 use anyhow::{Context, Result};
 use mpireplay::study::StudyProblem;
-use mpireplay::study::sweep::{
-    Journal, Plan, Point, Setting, Shard, Study, SweepResult, Variation,
-};
+use mpireplay::study::sweep::{Journal, Plan, Point, Shard, Study, SweepResult, Variation};
 use mpireplay::words::{counted, grouped};
 
 use super::destination::Output;
@@ -19,9 +17,6 @@ use super::inputs::{ScenarioArgs, TraceArgs, assignment};
 use super::messages::{say, warn};
 use super::output::{Format, OutputArgs};
 use super::progress;
-
-/// More threads than this are a typing error.
-const MAX_JOBS: usize = 4096;
 
 /// Replay a grid of what-if points, from flags or from a study file
 #[derive(Debug, clap::Args)]
@@ -49,7 +44,7 @@ pub struct Args {
     #[arg(long, value_name = "I/N", help_heading = "Sweep")]
     shard: Option<Shard>,
 
-    /// How many points to replay at once [default: one a core]
+    /// How many points to replay at once, up to one a core [default: one a core]
     #[arg(short, long, value_name = "N", help_heading = "Sweep")]
     jobs: Option<NonZeroUsize>,
 
@@ -102,13 +97,15 @@ impl Args {
             self.reports.output.default_to(Format::Json);
         }
         if let Some(jobs) = self.jobs {
-            anyhow::ensure!(jobs.get() <= MAX_JOBS, "--jobs is over the limit of {MAX_JOBS}");
-            rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
+            // A replay never waits, so threads beyond the cores would only take memory.
+            let threads =
+                std::thread::available_parallelism().map_or(jobs, |cores| cores.min(jobs));
+            rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
         }
         let spinner = progress::spinner("reading the trace and checking the points");
         let plan = Plan::new(self.study()?, self.shard)?;
         drop(spinner);
-        plan.warnings().iter().for_each(warn);
+        plan.new_warnings().iter().for_each(warn);
         self.reports.check(plan.files())?;
         let (journal, saved) = self.resume(&plan)?;
 
@@ -121,6 +118,7 @@ impl Args {
             progress.bar.inc(1);
         })?;
         drop(progress);
+        plan.new_warnings().iter().for_each(warn);
 
         self.reports.write(&result, plan.files())?;
         if let Some(Err(error)) = journal.map(Journal::remove) {
@@ -130,29 +128,18 @@ impl Args {
     }
 
     fn study(&self) -> Result<Study> {
-        let is_toml =
-            |path: &Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
-        let (file, trace) = match &self.trace.paths[..] {
-            all @ [first, rest @ ..] if is_toml(first) => match Study::load(first)? {
-                Some(study) => (study, rest),
-                None => (Study::default(), all),
-            },
-            all => (Study::default(), all),
-        };
+        let mut study = Study::named_by(&self.trace.paths)?;
+        if self.no_gates {
+            study.gates.clear();
+        }
         let varied = self.vary.iter().map(|(key, values)| Variation::parse(key, values));
-        let flags = Study {
-            file: None,
-            trace: trace
-                .iter()
-                .map(|path| Setting::file("trace", path))
-                .collect::<Result<_, _>>()?,
+        Ok(study.overridden_by(Study {
             read: self.trace.options(),
             fixed: self.scenario.as_settings()?,
             varied: varied.collect::<Result<_, _>>().context("in --vary")?,
             gates: self.reports.gates.gates()?,
-        };
-        let gates = if self.no_gates { Vec::new() } else { file.gates };
-        Ok(Study { gates, ..file }.overridden_by(flags))
+            ..Study::default()
+        }))
     }
 
     /// The journal, beside the result or else in the working folder, and the points that it holds.

@@ -32,7 +32,7 @@ pub struct Setup {
     pub platform: String,
     /// Its size and speeds with the what-ifs applied, in a line.
     pub machine: Option<String>,
-    /// The model of MPI, as `--set mpi=` names it.
+    /// The model of MPI, as `--set mpi=` names it; empty at a point whose settings were refused.
     pub mpi: String,
     /// How many nodes hold a rank.
     pub nodes: Option<usize>,

@@ -225,3 +225,14 @@ fn names_stay_text_in_every_format() {
     assert_has(&desk.run(&format!("{line} --format md"), 0).out, &["| `=a\\|<b>&\"@c\u{fffd}` |"]);
     assert!(!desk.run(&line, 0).out.contains('\u{1b}'));
 }
+
+#[test]
+fn a_point_that_does_not_fit_stops_no_other() {
+    let desk = Desk::new();
+    desk.write("near", "node-0\nnode-1\n");
+    desk.write("elsewhere", "node-0\nlogin\n");
+    let result = desk.json("sweep work.txt --vary hostfile=elsewhere,near", 2);
+    assert_has(points(&result)[0]["failure"]["message"].as_str().unwrap(), &["login"]);
+    assert_eq!(points(&result)[1]["setup"]["nodes"], 2);
+    desk.refuses("sweep work.txt --hostfile elsewhere --vary speed=x1,x2", &["login"]);
+}

@@ -166,3 +166,14 @@ fn equal_sweeps_to_two_streams_both_run() {
     assert_has(&second.err, &["another sweep is running"]);
     assert_eq!(first.wait_with_output().unwrap().stdout, second.out.as_bytes());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_more_threads_are_started_than_there_are_cores() {
+    let desk = Desk::new();
+    let mut sweep = running_sweep(&desk, "-j 4096");
+    let threads = std::fs::read_dir(format!("/proc/{}/task", sweep.id())).unwrap().count();
+    sweep.kill().unwrap();
+    sweep.wait().unwrap();
+    assert!(threads <= std::thread::available_parallelism().unwrap().get() + 1, "{threads}");
+}

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fingerprint::digest;
-use super::{Plan, Point, PointFailure, SweepResult};
+use super::{FailureKind, Plan, Point, PointFailure, SweepResult};
 use crate::replay::{Outcome, ReplayError, Watchers, replay};
 use crate::study::{Approximation, Failure, SCHEMA, Setup, StudyError, TimeSplit};
 use crate::trace::{CaveatKind, Workload};
@@ -26,7 +26,7 @@ impl Plan {
     ) -> Result<SweepResult, StudyError> {
         let known: FxHashSet<usize> = done.iter().map(|point| point.index).collect();
         let left: Vec<usize> = self.points.iter().copied().filter(|i| !known.contains(i)).collect();
-        let (next, stories) = (AtomicUsize::new(0), Stories::default());
+        let (next, located) = (AtomicUsize::new(0), Located::default());
         let approximations = Mutex::new(Vec::new());
         // Each thread takes the next point, so points end nearly in order and none waits behind a
         // slow one. Unlike a parallel iterator, it leaves no job for the holder of a lock to steal.
@@ -36,12 +36,11 @@ impl Plan {
                 lock(&approximations).extend(self.workloads.iter().flat_map(of_trace));
             }
             std::iter::from_fn(|| left.get(next.fetch_add(1, Ordering::Relaxed)))
-                .map(|index| self.replay(*index, &stories).inspect(finished))
-                .collect::<Result<Vec<Point>, StudyError>>()
+                .map(|index| self.replay(*index, &located))
+                .inspect(finished)
+                .collect::<Vec<Point>>()
         });
-        for points in replayed {
-            done.extend(points?);
-        }
+        done.extend(replayed.into_iter().flatten());
         let mut result = SweepResult {
             schema: SCHEMA,
             fingerprint: self.fingerprint.digest(),
@@ -57,38 +56,46 @@ impl Plan {
         Ok(result)
     }
 
-    fn replay(&self, index: usize, stories: &Stories) -> Result<Point, StudyError> {
-        let (trace, scenario) = self.scenario(index)?;
-        let workload = &self.workloads[trace];
+    fn replay(&self, index: usize, located: &Located) -> Point {
         let point = Point { index, settings: self.study.labels_at(index), ..Point::default() };
-        Ok(match replay(workload, &scenario, Watchers::default()) {
+        let (trace, scenario) = match self.scenario(index) {
+            Ok(fitted) => fitted,
+            Err(refusal) => {
+                let failure =
+                    PointFailure { kind: FailureKind::Error, message: refusal.to_string() };
+                let setup = Setup { mpi: String::new(), ..Setup::default() };
+                return Point { setup, failure: Some(failure), ..point };
+            }
+        };
+        let workload = &self.workloads[trace];
+        match replay(workload, &scenario, Watchers::default()) {
             Ok(outcome) => Point {
                 setup: Setup::of(workload, &scenario, &outcome),
                 makespan: Some(outcome.makespan),
                 mean_time: Some(TimeSplit::mean(&outcome.processes)),
                 messages: Some(outcome.processes.iter().map(|process| process.messages).sum()),
                 bytes: Some(outcome.processes.iter().map(|process| process.bytes).sum()),
-                approximations: stories.lost_messages(trace, workload, &outcome),
+                approximations: located.lost_messages(trace, workload, &outcome),
                 ..point
             },
             Err(error) => Point {
                 setup: Setup::planned(workload, &scenario),
-                failure: Some(stories.failure(trace, workload, error)),
+                failure: Some(located.failure(trace, workload, error)),
                 ..point
             },
-        })
+        }
     }
 }
 
 /// What has been told in terms of a trace's lines, by the trace's position and a digest of the
 /// facts. Finding lines takes a pass over the files, and points tend to go wrong alike.
 #[derive(Default)]
-struct Stories {
+struct Located {
     failures: Mutex<FxHashMap<(usize, String), Failure>>,
     lost_messages: Mutex<FxHashMap<(usize, String), Vec<Approximation>>>,
 }
 
-impl Stories {
+impl Located {
     fn failure(&self, trace: usize, workload: &Workload, error: ReplayError) -> PointFailure {
         let (facts, time) = match &error {
             ReplayError::Deadlock { time, stuck } => (format!("{stuck:?}"), Some(*time)),

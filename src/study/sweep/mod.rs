@@ -8,6 +8,7 @@ mod definition;
 mod execute;
 mod file;
 mod fingerprint;
+mod grid;
 mod journal;
 mod plan;
 mod range;
