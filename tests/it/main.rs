@@ -31,6 +31,7 @@ mod recorded;
 mod replay_support;
 mod run;
 mod schemas;
+mod setup;
 mod smpirun;
 mod stored_results;
 mod study_support;

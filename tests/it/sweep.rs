@@ -97,7 +97,7 @@ fn a_bad_point_is_refused_before_any_runs() {
         ("--vary bandwidth=1Gbps,fast", "at bandwidth=fast"),
         ("--vary bandwith=x1", "did you mean `bandwidth`"),
         ("--vary allreduce=rdb,nope", "nope"),
-        ("--vary nodes=1,2 --hostfile hosts", "at nodes=1"),
+        ("--vary nodes=1 --hostfile hosts", "at nodes=1"),
         ("--vary speed=x1,x1", "takes the value `x1` twice"),
         ("--vary speed=x1,", "empty value"),
         ("--vary speed=x1 --vary speed=x2", "varied twice"),

@@ -13,7 +13,7 @@ use mpireplay::platform::{Description, Hostfile};
 use mpireplay::replay::{Observer, Outcome, Watchers};
 use mpireplay::report::simgrid_log::{ActionLines, Stopwatch, Topic};
 use mpireplay::scenario::{self, Settings};
-use mpireplay::study::{self, Approximation};
+use mpireplay::study::{self, Approximation, Setup};
 use mpireplay::trace::{ReadOptions, Workload, limits};
 use mpireplay::units::Duration;
 use mpireplay::words::counted;
@@ -219,6 +219,11 @@ fn replay(Inputs { workload, scenario, .. }: &Inputs, log: &mut Log) -> Result<(
     // Before the result, which scripts find on the last line.
     log.flush();
     Approximation::all(workload, Some(&outcome)).iter().for_each(warn);
+    let setup = Setup::of(workload, scenario, &outcome);
+    let has_messages = outcome.processes.iter().any(|process| process.messages > 0);
+    if has_messages && setup.uses_network == Some(false) {
+        setup.placement().into_iter().for_each(warn);
+    }
     let (end, took) = (outcome.makespan, Duration(started.elapsed().as_secs_f64()));
     log.write(Topic::SimulationTime, |channel, out| {
         channel.write_simulation_time(out, scenario, end, stopwatch.last_rank(&outcome))

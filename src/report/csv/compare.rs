@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::Csv;
+use super::{Csv, SETUP_COLUMNS, setup_cells};
 use crate::study::{Comparison, Tuning};
 use crate::trace::CollectiveKind;
 
@@ -11,7 +11,7 @@ impl Csv for Comparison {
         if let Some(tuning) = &self.tuning {
             return write_rules(rows, tuning);
         }
-        rows.write_record([
+        let columns = [
             "collective",
             "algorithm",
             "place",
@@ -21,15 +21,24 @@ impl Csv for Comparison {
             "current",
             "aliases",
             "not_applicable",
-        ])?;
+        ];
+        rows.serialize((columns, SETUP_COLUMNS))?;
+        let setup = setup_cells(&self.setup);
         for ranking in &self.collectives {
             let collective = ranking.collective;
             for one in &ranking.algorithms {
                 let figures = (one.place, one.makespan, one.change, one.time, one.current);
-                rows.serialize((collective, &one.name, figures, one.aliases.join(" "), ""))?;
+                rows.serialize((
+                    collective,
+                    &one.name,
+                    figures,
+                    one.aliases.join(" "),
+                    "",
+                    &setup,
+                ))?;
             }
             for one in &ranking.not_applicable {
-                rows.serialize((collective, &one.name, [""; 6], &one.reason))?;
+                rows.serialize((collective, &one.name, [""; 6], &one.reason, &setup))?;
             }
         }
         Ok(())

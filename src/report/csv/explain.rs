@@ -12,6 +12,10 @@ impl Csv for Explanation {
             rows.serialize((section, text(name), measure, value))
         };
         row("run", "makespan", "seconds", Some(self.makespan.0))?;
+        let setup = &self.setup;
+        row("setup", &setup.mpi, "mpi_model", None)?;
+        row("setup", "nodes_used", "count", setup.nodes.map(|nodes| nodes as f64))?;
+        row("setup", "uses_network", "flag", setup.uses_network.map(f64::from))?;
         let path = &self.diagnosis.critical_path;
         for (cause, time) in path.breakdown.parts() {
             row("critical_path", cause, "seconds", Some(time.0))?;

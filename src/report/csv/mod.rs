@@ -12,6 +12,8 @@ mod sweep;
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use crate::study::Setup;
+
 /// A result that can be written as CSV.
 pub trait Csv {
     /// Writes the header and the rows. Text from the user goes through [`text`].
@@ -38,4 +40,11 @@ pub fn text(text: &str) -> Cow<'_, str> {
     let is_formula =
         text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
     if is_formula && text.parse::<f64>().is_err() { format!("'{text}").into() } else { text.into() }
+}
+
+/// The last columns of every table of times, which say what made them.
+const SETUP_COLUMNS: [&str; 3] = ["mpi_model", "nodes_used", "uses_network"];
+
+fn setup_cells(setup: &Setup) -> impl serde::Serialize {
+    (text(&setup.mpi), setup.nodes, setup.uses_network)
 }

@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
-use super::{Csv, text};
+use super::{Csv, SETUP_COLUMNS, setup_cells, text};
 use crate::study::{RunResult, TimeSplit};
 
 impl Csv for RunResult {
     fn write_rows<W: Write>(&self, rows: &mut csv::Writer<W>) -> csv::Result<()> {
-        rows.write_record([
+        let columns = [
             "job",
             "rank",
             "host",
@@ -18,7 +18,8 @@ impl Csv for RunResult {
             "collectives",
             "messages",
             "bytes",
-        ])?;
+        ];
+        rows.serialize((columns, SETUP_COLUMNS))?;
         self.ranks.iter().try_for_each(|rank| {
             let TimeSplit { compute, sleep, point_to_point, collectives } = rank.time;
             let (job, host) = (text(&self.jobs[rank.job].name), text(&rank.host));
@@ -33,6 +34,7 @@ impl Csv for RunResult {
                 collectives,
                 rank.messages,
                 rank.bytes,
+                setup_cells(&self.setup),
             ))
         })
     }

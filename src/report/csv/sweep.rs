@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use super::{Csv, text};
+use super::{Csv, SETUP_COLUMNS, setup_cells, text};
 use crate::study::sweep::SweepResult;
 
-const FIGURES: [&str; 12] = [
+const FIGURES: [&str; 9] = [
     "makespan",
     "compute",
     "sleep",
@@ -15,15 +15,12 @@ const FIGURES: [&str; 12] = [
     "bytes",
     "status",
     "reason",
-    "mpi_model",
-    "nodes_used",
-    "uses_network",
 ];
 
 impl Csv for SweepResult {
     fn write_rows<W: Write>(&self, rows: &mut csv::Writer<W>) -> csv::Result<()> {
         let keys: Vec<_> = self.axes.iter().map(|axis| text(&axis.key)).collect();
-        rows.serialize((keys, FIGURES))?;
+        rows.serialize((keys, FIGURES, SETUP_COLUMNS))?;
         self.points.iter().try_for_each(|point| {
             let values: Vec<_> = point.settings.0.iter().map(|(_, value)| text(value)).collect();
             let times = point.mean_time.map(|time| time.parts().map(|(_, time)| Some(time)));
@@ -38,7 +35,7 @@ impl Csv for SweepResult {
                 point.bytes,
                 point.status(),
                 text(&reasons.join("; ")),
-                (text(&point.setup.mpi), point.setup.nodes, point.setup.uses_network),
+                setup_cells(&point.setup),
             ))
         })
     }
