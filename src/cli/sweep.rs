@@ -128,17 +128,18 @@ impl Args {
     }
 
     fn study(&self) -> Result<Study> {
-        let mut study = Study::named_by(&self.trace.paths)?;
+        let (mut study, trace) = Study::named_by(&self.trace.paths)?;
         if self.no_gates {
             study.gates.clear();
         }
         let varied = self.vary.iter().map(|(key, values)| Variation::parse(key, values));
         Ok(study.overridden_by(Study {
+            file: None,
+            trace,
             read: self.trace.options(),
             fixed: self.scenario.as_settings()?,
             varied: varied.collect::<Result<_, _>>().context("in --vary")?,
             gates: self.reports.gates.gates()?,
-            ..Study::default()
         }))
     }
 

@@ -134,17 +134,18 @@ impl Variation {
 }
 
 impl Study {
-    /// What the paths of a command line stand for: a study file, a trace, or a study file and the
-    /// trace that replaces its own.
-    pub fn named_by(paths: &[PathBuf]) -> Result<Self, StudyError> {
+    /// Reads the study file that the paths of a command line may begin with. Gives it, or else an
+    /// empty study, and the trace that the other paths name.
+    pub fn named_by(paths: &[PathBuf]) -> Result<(Self, Vec<Setting>), StudyError> {
         let is_toml =
-            |path: &&PathBuf| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
-        let file =
-            paths.first().filter(is_toml).map(|path| Self::load(path)).transpose()?.flatten();
+            |path: &Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+        let file = match paths.first() {
+            Some(first) if is_toml(first) => Self::load(first)?,
+            _ => None,
+        };
         let trace =
             paths[usize::from(file.is_some())..].iter().map(|path| Setting::file(TRACE, path));
-        let trace = trace.collect::<Result<_, _>>()?;
-        Ok(file.unwrap_or_default().overridden_by(Self { trace, ..Self::default() }))
+        Ok((file.unwrap_or_default(), trace.collect::<Result<_, _>>()?))
     }
 
     /// Lays `flags` over this study. They win key by key, and fixing an axis narrows it to that
