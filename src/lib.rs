@@ -34,6 +34,7 @@ mod engine;
 pub mod generate;
 pub mod hostlist;
 pub mod input;
+pub mod model;
 pub mod platform;
 mod queues;
 mod random;

@@ -69,7 +69,7 @@ impl Args {
         settings.platform.make_room_for(self.route.iter().map(String::as_str));
         let ranks = self.ranks.unwrap_or(SHOWN_RANKS) as usize;
         let machine = settings.machine(ranks)?;
-        machine.warnings.iter().for_each(warn);
+        machine.warnings().iter().for_each(warn);
         let hostfile = self.draft_hostfile(&settings, &machine, ranks)?;
         match &self.route[..] {
             [from, to] => {
@@ -94,6 +94,7 @@ impl Args {
             machine.description.name()
         );
         let xml = machine.export()?;
+        machine.export_warning().iter().for_each(warn);
         Output::open(self.output.path(), inputs)?.fill(|out| out.write_all(xml.as_bytes()))
     }
 

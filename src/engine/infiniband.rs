@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::model::InfinibandFactors;
 use crate::platform::HostId;
-use crate::scenario::InfinibandFactors;
 
 #[derive(Debug, Default)]
 struct Adapter {

@@ -12,12 +12,10 @@ use super::routes::{Path, Routes};
 use super::sharing::{Demand, Load, Solver};
 use super::slab::NONE;
 use super::{Alarm, Timers, lower};
+use crate::model::{ENVELOPE_BYTES, NetworkModel, Piecewise};
 use crate::platform::{HostId, Platform, PlatformError};
-use crate::scenario::{NetworkModel, Piecewise, Scenario};
+use crate::scenario::Scenario;
 use crate::units::{Bytes, Duration, Time};
-
-/// What MPI's envelope adds to every message.
-const ENVELOPE_BYTES: u64 = 16;
 
 /// The cache of routes is emptied when they have this many links in all. They are cheap to work out
 /// again, and a larger cache would crowd the processor's own.
@@ -95,7 +93,7 @@ impl<'s> Network<'s> {
         Self {
             platform,
             model,
-            factors: model.latency_factor.zip(&model.bandwidth_factor),
+            factors: model.factors.zipped(),
             latest: (Time::NEVER, NONE),
             followers: Vec::new(),
             routes: Routes::new(platform, model),

@@ -2,8 +2,8 @@
 
 use super::lower;
 use super::sharing::{Load, Solver};
+use crate::model::NetworkModel;
 use crate::platform::{HostId, LinkId, Platform, PlatformError, Route, Router, Sharing};
-use crate::scenario::NetworkModel;
 
 /// The share of a flow's rate that its acknowledgements take on the way back.
 const CROSS_TRAFFIC: f64 = 0.05;

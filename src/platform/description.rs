@@ -12,6 +12,7 @@ use super::what_if::{self, WhatIfs};
 use super::{Platform, xml};
 use crate::diagnostic::SourceLine;
 use crate::input::read_text;
+use crate::model::Change;
 use crate::units::{Bandwidth, Duration};
 
 /// A SimGrid option that a platform file sets.
@@ -134,6 +135,24 @@ impl Description {
             Format::Xml(contents) => contents.options.clone(),
             Format::Toml(file) => file.options(),
         }
+    }
+
+    /// What it says of the model by our own keys.
+    pub fn model_changes(&self) -> &[Change] {
+        match &self.format {
+            Format::Xml(_) => &[],
+            Format::Toml(file) => &file.model_changes,
+        }
+    }
+
+    /// Whether a what-if has made messages take no time.
+    pub fn is_ideal(&self) -> bool {
+        self.what_ifs.ideal_network
+    }
+
+    /// Whether a what-if has given each message every link to itself.
+    pub fn is_uncontended(&self) -> bool {
+        self.what_ifs.no_contention
     }
 
     /// The keys that [`Self::set`] takes on this platform.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::diagnostic::{Diagnostic, excerpt};
 use crate::hostlist::HostlistError;
 use crate::input::InputError;
+use crate::model::ModelProblem;
 use crate::units::UnitError;
 
 /// A [`PlatformProblem`] with its lines and the way out.
@@ -15,6 +16,8 @@ pub type PlatformError = Diagnostic<PlatformProblem>;
 #[allow(missing_docs)]
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum PlatformProblem {
+    #[error(transparent)]
+    Model(Arc<ModelProblem>),
     #[error(transparent)]
     Input(Arc<InputError>),
     #[error(transparent)]

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::Sharing;
 use super::error::{PlatformError, bad_quantity, bad_value};
 use super::resource::{HostSpec, LinkSpec, Role};
+use crate::model::Adjustment;
 use crate::units::{Bandwidth, Duration, Speed, UnitError};
 
 /// The keys of [`WhatIfs::set`].
@@ -16,69 +17,58 @@ const IDEAL_BANDWIDTH: Bandwidth = Bandwidth(1e24);
 
 /// The `N` of `xN`; none if `text` is not of that form.
 pub fn scale_factor(key: &str, text: &str) -> Result<Option<f64>, PlatformError> {
-    let Some(number) = text.trim().strip_prefix(['x', 'X', '×']) else { return Ok(None) };
+    let Some(number) = Adjustment::factor_in(text) else { return Ok(None) };
     let factor = number.parse().ok().filter(|factor: &f64| factor.is_finite() && *factor >= 0.0);
     factor.map(Some).ok_or_else(|| bad_value(key, text, "a factor, such as x2 or x0.5"))
 }
 
-/// What becomes of one figure: it may be replaced, and is then scaled.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Change {
-    value: Option<f64>,
-    factor: f64,
+/// `earlier`, followed by the value or the factor in `text`.
+fn adjusted<T>(
+    earlier: Adjustment,
+    key: &str,
+    text: &str,
+    base: fn(T) -> f64,
+) -> Result<Adjustment, PlatformError>
+where
+    T: FromStr<Err = UnitError>,
+{
+    Ok(earlier.then(match scale_factor(key, text)? {
+        Some(factor) => Adjustment::by(factor),
+        None => Adjustment::to(base(text.parse().map_err(|error| bad_quantity(key, error))?)),
+    }))
 }
 
-impl Default for Change {
-    fn default() -> Self {
-        Self { value: None, factor: 1.0 }
-    }
+fn positive(change: Adjustment, key: &str, text: &str) -> Result<Adjustment, PlatformError> {
+    (change.of(1.0) > 0.0).then_some(change).ok_or_else(|| bad_value(key, text, "above 0"))
 }
 
-impl Change {
-    fn then<T>(self, key: &str, text: &str, base: fn(T) -> f64) -> Result<Self, PlatformError>
-    where
-        T: FromStr<Err = UnitError>,
-    {
-        Ok(match scale_factor(key, text)? {
-            Some(factor) => Self { factor: self.factor * factor, ..self },
-            None => {
-                let value = text.parse().map_err(|error| bad_quantity(key, error))?;
-                Self { value: Some(base(value)), factor: 1.0 }
-            }
-        })
-    }
+/// The new value of `figure`, which is `ratio` times what a replacement stands for.
+fn in_proportion(change: Adjustment, figure: f64, ratio: f64) -> f64 {
+    Adjustment { value: change.value.map(|value| value * ratio), ..change }.of(figure)
+}
 
-    fn positive(self, key: &str, text: &str) -> Result<Self, PlatformError> {
-        (self.apply(1.0, 1.0) > 0.0).then_some(self).ok_or_else(|| bad_value(key, text, "above 0"))
-    }
-
-    /// The new value of `figure`, which is `ratio` times what a replacement stands for.
-    pub fn apply(self, figure: f64, ratio: f64) -> f64 {
-        self.value.map_or(figure, |value| value * ratio) * self.factor
-    }
-
-    /// The factor on what a replacement does away with: a link's profile, a Vivaldi distance.
-    fn surviving_factor(self) -> Option<f64> {
-        self.value.is_none().then_some(self.factor)
-    }
+/// The factor on a link's profile or a Vivaldi distance; none if a replacement removes them.
+fn surviving_factor(change: Adjustment) -> Option<f64> {
+    change.value.is_none().then_some(change.factor)
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct WhatIfs {
-    bandwidth: Change,
-    latency: Change,
-    speed: Change,
-    node_bandwidth: Change,
-    node_latency: Change,
+    bandwidth: Adjustment,
+    latency: Adjustment,
+    speed: Adjustment,
+    node_bandwidth: Adjustment,
+    node_latency: Adjustment,
     pub no_contention: bool,
-    ideal_network: bool,
+    pub ideal_network: bool,
 }
 
 impl WhatIfs {
     /// False if `key` is not among [`KEYS`].
     pub fn set(&mut self, key: &str, text: &str) -> Result<bool, PlatformError> {
-        let bandwidth = |old: Change| old.then(key, text, |b: Bandwidth| b.0)?.positive(key, text);
-        let latency = |old: Change| old.then(key, text, |latency: Duration| latency.0);
+        let bandwidth =
+            |old: Adjustment| positive(adjusted(old, key, text, |b: Bandwidth| b.0)?, key, text);
+        let latency = |old: Adjustment| adjusted(old, key, text, |latency: Duration| latency.0);
         let is_second = |words: [&str; 2]| match words.iter().position(|word| *word == text) {
             Some(position) => Ok(position == 1),
             None => Err(bad_value(key, text, format!("`{}` or `{}`", words[0], words[1]))),
@@ -87,7 +77,7 @@ impl WhatIfs {
             "bandwidth" => self.bandwidth = bandwidth(self.bandwidth)?,
             "latency" => self.latency = latency(self.latency)?,
             "speed" => {
-                self.speed = self.speed.then(key, text, |s: Speed| s.0)?.positive(key, text)?
+                self.speed = positive(adjusted(self.speed, key, text, |s: Speed| s.0)?, key, text)?
             }
             "node.bandwidth" => self.node_bandwidth = bandwidth(self.node_bandwidth)?,
             "node.latency" => self.node_latency = latency(self.node_latency)?,
@@ -99,7 +89,7 @@ impl WhatIfs {
     }
 
     pub fn adjust_host(&self, host: &mut HostSpec) {
-        host.speed.0 = self.speed.apply(host.speed.0, 1.0);
+        host.speed.0 = self.speed.of(host.speed.0);
     }
 
     pub fn adjust_link(&self, link: &mut LinkSpec) {
@@ -108,12 +98,12 @@ impl WhatIfs {
             Role::Derived { bandwidth, latency } if !self.ideal_network => (bandwidth, latency),
             _ => (1.0, 1.0),
         };
-        link.bandwidth.0 = bandwidth.apply(link.bandwidth.0, ratios.0);
-        link.latency.0 = latency.apply(link.latency.0, ratios.1);
+        link.bandwidth.0 = in_proportion(bandwidth, link.bandwidth.0, ratios.0);
+        link.latency.0 = in_proportion(latency, link.latency.0, ratios.1);
         for (profile, change) in
             [(&mut link.bandwidth_profile, bandwidth), (&mut link.latency_profile, latency)]
         {
-            let kept = profile.take().zip(change.surviving_factor());
+            let kept = profile.take().zip(surviving_factor(change));
             *profile = kept.map(|(profile, factor)| profile.scaled(factor));
         }
         if self.no_contention || self.ideal_network {
@@ -126,14 +116,13 @@ impl WhatIfs {
     }
 
     pub fn distance_factor(&self) -> f64 {
-        self.changes_for(Role::Cable).1.surviving_factor().unwrap_or(0.0)
+        surviving_factor(self.changes_for(Role::Cable).1).unwrap_or(0.0)
     }
 
     /// The changes to a link's bandwidth and latency.
-    fn changes_for(&self, role: Role) -> (Change, Change) {
-        let to = |value| Change { value: Some(value), factor: 1.0 };
+    fn changes_for(&self, role: Role) -> (Adjustment, Adjustment) {
         match role {
-            _ if self.ideal_network => (to(IDEAL_BANDWIDTH.0), to(0.0)),
+            _ if self.ideal_network => (Adjustment::to(IDEAL_BANDWIDTH.0), Adjustment::to(0.0)),
             Role::Loopback => (self.node_bandwidth, self.node_latency),
             Role::Cable | Role::Derived { .. } => (self.bandwidth, self.latency),
         }

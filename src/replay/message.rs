@@ -10,7 +10,7 @@ use super::actor::Handle;
 use super::mailbox::{Context, Envelope, Post};
 use super::{ActivityKind, Fallible, ProcessAction, Replay, ReplayError, Turn};
 use crate::engine::slab::NONE;
-use crate::scenario::Overheads;
+use crate::model::Overheads;
 use crate::trace::{Mode, Request};
 use crate::units::{Bytes, Duration};
 
@@ -69,7 +69,8 @@ impl<'r, const OBSERVED: bool> Replay<'r, OBSERVED> {
 
     #[inline(always)]
     fn is_detached(&self, mode: Mode, bytes: Bytes) -> bool {
-        mode == Mode::BufferedSend || (mode == Mode::Send && bytes < self.model.detached_below)
+        mode == Mode::BufferedSend
+            || (mode == Mode::Send && bytes < crate::model::simgrid::thresholds(self.model).1)
     }
 
     /// Spends the overhead that comes before a send, if there is any.
@@ -99,7 +100,7 @@ impl<'r, const OBSERVED: bool> Replay<'r, OBSERVED> {
         let Side { actor, process: source, peer: destination, context, tag, bytes, action, .. } =
             side;
         let is_detached = self.is_detached(mode, bytes);
-        let is_eager = is_detached && bytes < self.model.eager_below;
+        let is_eager = is_detached && bytes < crate::model::simgrid::thresholds(self.model).0;
         let sender = if is_detached {
             self.actors[actor as usize].open_complete(side.request);
             Handle::NONE

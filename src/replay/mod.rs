@@ -28,7 +28,8 @@ pub use outcome::{Outcome, ProcessAction, ProcessOutcome, ReplayError, Stuck};
 
 use crate::engine::slab::{NONE, Slab};
 use crate::engine::{Ended, Engine};
-use crate::scenario::{Model, Scenario};
+use crate::model::Model;
+use crate::scenario::Scenario;
 use crate::trace::{CollectiveKind, Workload};
 use crate::units::{Duration, Flops};
 use actor::{Actor, Timer};

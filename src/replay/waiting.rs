@@ -76,7 +76,7 @@ impl<const OBSERVED: bool> Replay<'_, OBSERVED> {
 
     /// The cost of a test or poll after so many failed ones.
     fn interval(&self, first: Duration, failures: u32) -> Duration {
-        if self.model.growing_intervals { first * (f64::from(failures) + 1.0) } else { first }
+        if self.model.polling.grows { first * (f64::from(failures) + 1.0) } else { first }
     }
 
     /// A test first lets time pass, then looks. On requests already taken it costs nothing.
@@ -98,7 +98,7 @@ impl<const OBSERVED: bool> Replay<'_, OBSERVED> {
             let failures = process.failed_tests;
             return self.sleep(
                 id,
-                self.interval(self.model.test_interval, failures),
+                self.interval(self.model.polling.test, failures),
                 ActivityKind::Polling,
             );
         }
@@ -146,8 +146,8 @@ impl<const OBSERVED: bool> Replay<'_, OBSERVED> {
         let pattern = self.pattern(id, receive);
         let (stage, failures) =
             (self.processes[id as usize].stage, self.processes[id as usize].failed_polls);
-        let usage = self.model.poll_usage;
-        let interval = self.interval(self.model.poll_interval, failures);
+        let usage = self.model.polling.usage;
+        let interval = self.interval(self.model.polling.probe, failures);
         if stage == FOUND || receive.peer == Peer::NULL {
             return Ok(None);
         } else if interval.0 * usage <= 0.0 || failures >= MOST_POLLS {

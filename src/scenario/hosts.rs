@@ -1,7 +1,6 @@
-//! The host of each rank of each job, and what a host has of its own.
+//! The host of each rank of each job.
 
-use super::{Overheads, ScenarioError, ScenarioProblem, options};
-use crate::diagnostic::excerpt;
+use super::{ScenarioError, ScenarioProblem};
 use crate::platform::{HostId, Hostfile, Placement, Platform};
 use crate::trace::{JobHosts, Workload};
 
@@ -60,24 +59,4 @@ pub(super) fn places_needed(workload: &Workload) -> usize {
         }
     }
     next.max(highest)
-}
-
-/// The overheads of a host whose properties replace some of the `common` ones.
-pub(super) fn own_overheads(
-    platform: &Platform,
-    host: HostId,
-    common: &Overheads,
-) -> Result<Option<Overheads>, ScenarioError> {
-    let mut own = None;
-    for (position, name) in ["smpi/os", "smpi/ois", "smpi/or"].into_iter().enumerate() {
-        let Some(value) = platform.host_property(host, name) else { continue };
-        let Overheads { send, immediate_send, receive } = own.get_or_insert_with(|| common.clone());
-        *[send, immediate_send, receive][position] =
-            value.parse().map_err(|()| ScenarioProblem::BadValue {
-                name: format!("{name} of host {}", platform.host_name(host)),
-                value: excerpt(value),
-                expected: options::OVERHEAD.to_owned(),
-            })?;
-    }
-    Ok(own)
 }

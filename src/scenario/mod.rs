@@ -5,9 +5,7 @@
 
 mod hosts;
 mod machine;
-mod model;
-mod options;
-mod piecewise;
+mod modelling;
 mod settings;
 
 use std::sync::Arc;
@@ -15,16 +13,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub use machine::Machine;
-pub use model::{InfinibandFactors, Model, NetworkModel, Overheads};
-pub use options::boolean;
-pub use piecewise::{Overhead, Piecewise};
 pub use settings::Settings;
 
 use crate::collective::{CollectiveError, CollectiveProblem, Selection};
 use crate::diagnostic::Diagnostic;
-use crate::input::InputError;
+use crate::model::{Model, ModelError, ModelProblem, Nominal, Overheads, simgrid};
 use crate::platform::{HostId, Platform, PlatformError, PlatformProblem};
-use crate::units::Bytes;
 
 /// The conditions of one replay.
 #[derive(Debug, Clone)]
@@ -37,6 +31,8 @@ pub struct Scenario {
     pub hosts: Vec<HostId>,
     /// The timing model.
     pub model: Model,
+    /// What the model's defaults go by on this platform.
+    pub nominal: Nominal,
     /// The overheads of the hosts that have their own.
     pub host_overheads: FxHashMap<HostId, Overheads>,
     /// The algorithms of the collectives.
@@ -55,6 +51,7 @@ impl Scenario {
             platform_name: self.platform_name.clone(),
             hosts,
             model: self.model.clone(),
+            nominal: self.nominal,
             host_overheads: self.host_overheads.clone(),
             selection: self.selection.clone(),
             asked: self.asked.clone(),
@@ -75,20 +72,12 @@ pub enum ScenarioProblem {
     #[error(transparent)]
     Collective(CollectiveProblem),
     #[error(transparent)]
-    Input(InputError),
-    #[error("unknown option `{0}`")]
-    UnknownOption(String),
+    Model(ModelProblem),
     #[error("unknown setting `{0}`")]
     UnknownSetting(String),
     #[error("`{value}` is no value for {name}: expected {expected}")]
     BadValue { name: String, value: String, expected: String },
-    #[error("expected `\"file:line:file:line\",ratio`, with a ratio above 0")]
-    BadSpeedup,
-    #[error("smpi/async-small-thresh ({}) is above smpi/send-is-detached-thresh ({})", .0.0, .1.0)]
-    Thresholds(Bytes, Bytes),
-    #[error(
-        "network/model:Constant would ignore the links of this platform; give it one without links"
-    )]
+    #[error("{}", simgrid::CONSTANT_WITH_LINKS)]
     ConstantWithLinks,
     #[error("job `{job}` asks for host number {place}, but there are {places}, from 0")]
     NoSuchPlace { job: String, place: u32, places: usize },
@@ -103,5 +92,11 @@ impl From<PlatformError> for ScenarioError {
 impl From<CollectiveError> for ScenarioError {
     fn from(error: CollectiveError) -> Self {
         error.map(ScenarioProblem::Collective)
+    }
+}
+
+impl From<ModelError> for ScenarioError {
+    fn from(error: ModelError) -> Self {
+        error.map(ScenarioProblem::Model)
     }
 }

@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::hosts::{own_overheads, place, places_needed};
-use super::options::{self, NETWORK_MODEL, PRECISION, SELECTOR, SPEEDUPS};
-use super::{Model, Scenario, ScenarioError, ScenarioProblem};
-use crate::collective::{DecisionTable, Selection};
-use crate::diagnostic::excerpt;
-use crate::platform::{ConfigEntry, Description, Hostfile, Needs, Placement};
+use super::hosts::{place, places_needed};
+use super::modelling::{Given, Modelling, nominal};
+use super::{Scenario, ScenarioError, ScenarioProblem};
+use crate::collective::DecisionTable;
+use crate::diagnostic::{closest, excerpt};
+use crate::model::simgrid::{self, Setting};
+use crate::model::{Model, keys};
+use crate::platform::{Description, Hostfile, Needs, Placement};
 use crate::trace::{CollectiveKind, Workload};
 
-/// The keys of [`Settings::set`] that are neither the platform's nor a collective's.
+/// The keys of [`Settings::set`] that are not the platform's, the model's or a collective's.
 const KEYS: [&str; 6] = ["platform", "hostfile", "map", "ranks-per-node", "selector", "table"];
 
 /// A platform, a placement, options and what-ifs, not yet fitted to a workload.
@@ -23,8 +25,9 @@ pub struct Settings {
     pub platform: Description,
     /// Where ranks go.
     pub placement: Placement,
-    /// SimGrid options by canonical name. Of two with one name, the last holds.
-    options: Vec<(String, String)>,
+    /// The changes to the model, in order.
+    given: Vec<Given>,
+    /// The changes to the platform, in order.
     what_ifs: Vec<(String, String)>,
     /// Every option and what-if, as typed.
     typed: Vec<(String, String)>,
@@ -44,7 +47,7 @@ impl Settings {
         Self {
             platform,
             placement: Placement::default(),
-            options: Vec::new(),
+            given: Vec::new(),
             what_ifs: Vec::new(),
             typed: Vec::new(),
             table: None,
@@ -53,19 +56,14 @@ impl Settings {
 
     /// Sets a SimGrid option, in any of its spellings.
     pub fn option(&mut self, name: &str, value: &str) -> Result<(), ScenarioError> {
+        self.given.push(Given::Option(Setting::new(name, value)?));
         self.typed.push((name.trim().to_owned(), value.trim().to_owned()));
-        self.add_option(name, value)
-    }
-
-    fn add_option(&mut self, name: &str, value: &str) -> Result<(), ScenarioError> {
-        let name = options::canonical(name);
-        options::apply(&name, value, &mut Model::default(), &mut Selection::default())?;
-        self.options.push((name, value.to_owned()));
         Ok(())
     }
 
-    /// Changes anything, by key: a figure of the platform such as `bandwidth`, a collective's
-    /// algorithm, `selector`, `table`, `platform`, `hostfile`, `map`, `ranks-per-node`, or a SimGrid
+    /// Changes anything, by key: a figure of the platform such as `bandwidth`, one of the model
+    /// such as `mpi`, a collective's algorithm,
+    /// `selector`, `table`, `platform`, `hostfile`, `map`, `ranks-per-node`, or a SimGrid
     /// option. Figures of the platform are checked by [`Self::scenario`], when it is known which
     /// platform they are for.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), ScenarioError> {
@@ -88,17 +86,27 @@ impl Settings {
                 self.placement.ranks_per_node =
                     Some(ranks.ok_or_else(|| bad_value("a whole number from 1".into()))?);
             }
-            "selector" => self.add_option(SELECTOR, value)?,
-            "table" => self.table = Some((value.into(), DecisionTable::load(Path::new(value))?)),
-            _ if CollectiveKind::from_name(key).is_some() => {
-                self.add_option(&format!("smpi/{key}"), value)?
-            }
-            _ if key.contains('/') => self.add_option(key, value)?,
-            _ => self.what_ifs.push((key.to_owned(), value.to_owned())),
+            _ => self.change(key, value)?,
         }
-        if !["platform", "hostfile", "map", "ranks-per-node"].contains(&key) {
-            self.typed.push((key.to_owned(), value.to_owned()));
+        Ok(())
+    }
+
+    /// Changes anything but the choice of platform and the placement.
+    fn change(&mut self, key: &str, value: &str) -> Result<(), ScenarioError> {
+        if key == "table" {
+            self.table = Some((value.into(), DecisionTable::load(Path::new(value))?));
+        } else if key == "selector" {
+            self.given.push(Given::Option(Setting::selector(value)?));
+        } else if let Some(kind) = CollectiveKind::from_name(key) {
+            self.given.push(Given::Option(Setting::algorithm(kind, value)?));
+        } else if key.contains('/') {
+            self.given.push(Given::Option(Setting::new(key, value)?));
+        } else if keys::all().any(|known| known == key) {
+            self.given.push(Given::Key(keys::change(key, &keys::typed(value))?));
+        } else {
+            self.what_ifs.push((key.to_owned(), value.to_owned()));
         }
+        self.typed.push((key.to_owned(), value.to_owned()));
         Ok(())
     }
 
@@ -118,8 +126,7 @@ impl Settings {
     pub fn files(&self) -> Vec<PathBuf> {
         let hostfile = self.placement.hostfile.iter().map(|hostfile| hostfile.path().to_owned());
         let table = self.table.iter().map(|(path, _)| path.clone());
-        let speedups =
-            self.options.iter().filter(|(name, _)| name == SPEEDUPS).map(|(_, path)| path.into());
+        let speedups = self.given.iter().filter_map(|given| given.setting()?.file());
         self.platform.files().into_iter().chain(hostfile).chain(table).chain(speedups).collect()
     }
 
@@ -130,11 +137,10 @@ impl Settings {
         for (key, value) in &self.what_ifs {
             platform.set(key, value).map_err(|error| {
                 // The platform would suggest its own keys alone.
-                let others = KEYS.into_iter().chain(CollectiveKind::ALL.map(CollectiveKind::name));
+                let others = KEYS.into_iter().chain(keys::all());
+                let others = others.chain(CollectiveKind::ALL.map(CollectiveKind::name));
                 let all = self.platform.keys().chain(others.clone());
-                match crate::diagnostic::closest(key, all)
-                    .filter(|name| others.clone().any(|other| other == *name))
-                {
+                match closest(key, all).filter(|name| others.clone().any(|other| other == *name)) {
                     Some(name) => {
                         ScenarioError::from(ScenarioProblem::UnknownSetting(excerpt(key)))
                             .suggest(key, [name])
@@ -149,8 +155,9 @@ impl Settings {
     /// Checks the settings, builds the platform and places the workload on it.
     pub fn scenario(&self, workload: &Workload) -> Result<Scenario, ScenarioError> {
         let description = self.adjusted_platform()?;
-        let mut warnings = Vec::new();
-        let (model, selection) = self.model(self.entries(description.options(), &mut warnings))?;
+        let modelling = self.modelling(&description)?;
+        modelling.check_algorithms(workload)?;
+        let Modelling { model, selection, mut warnings, .. } = modelling;
         let places = places_needed(workload);
         let platform = description.build(&self.needs(places.max(workload.processes()), &model))?;
         if model.network.constant && platform.declares_links() {
@@ -160,11 +167,14 @@ impl Settings {
         let mut host_overheads = FxHashMap::default();
         for &host in &hosts {
             platform.check_host(host)?;
-            host_overheads
-                .extend(own_overheads(&platform, host, &model.overheads)?.map(|own| (host, own)));
+            let property = |name: &str| platform.host_property(host, name);
+            let own =
+                simgrid::host_overheads(property, || platform.host_name(host), &model.overheads)?;
+            host_overheads.extend(own.map(|own| (host, own)));
         }
         warnings.extend(platform.oversubscription(&hosts).map(|crowd| crowd.to_string()));
         Ok(Scenario {
+            nominal: nominal(&description, &platform, &hosts),
             platform: Arc::new(platform),
             platform_name: description.name().to_owned(),
             hosts,
@@ -185,61 +195,11 @@ impl Settings {
         }
     }
 
-    /// The options, in the order in which to apply them. The command line wins over the platform
-    /// file, where the first setting of an option holds.
-    pub(super) fn entries(
-        &self,
-        file: Vec<ConfigEntry>,
-        warnings: &mut Vec<String>,
-    ) -> Vec<ConfigEntry> {
-        let mut entries: Vec<ConfigEntry> = Vec::new();
-        for entry in file.into_iter().rev() {
-            let name = options::canonical(&entry.name);
-            if name != NETWORK_MODEL && name != PRECISION {
-                entries.push(ConfigEntry { name, ..entry });
-                continue;
-            }
-            let mut changed = Model::default();
-            let is_default =
-                options::apply(&name, &entry.value, &mut changed, &mut Selection::default())
-                    .is_ok()
-                    && changed == Model::default();
-            if !is_default && self.options.iter().all(|(other, _)| *other != name) {
-                let value = excerpt(&entry.value);
-                warnings.push(format!(
-                    "as under smpirun, a platform file cannot set {name}; pass --cfg {name}:{value}"
-                ));
-            }
-        }
-        if self.options.iter().any(|(name, _)| name == NETWORK_MODEL) {
-            // Options without a line are a TOML platform's own network model, which this replaces.
-            entries.retain(|entry| entry.line.is_some() || !entry.name.starts_with("network/"));
-        }
-        entries.extend(self.options.iter().cloned().map(|(name, value)| ConfigEntry {
-            name,
-            value,
-            line: None,
-        }));
-        // A network model brings the defaults that the other options override.
-        entries.sort_by_key(|entry| entry.name != NETWORK_MODEL);
-        entries
-    }
-
-    pub(super) fn model(
-        &self,
-        entries: Vec<ConfigEntry>,
-    ) -> Result<(Model, Selection), ScenarioError> {
-        let (mut model, mut selection) = (Model::default(), Selection::default());
-        for entry in entries {
-            options::apply(&entry.name, &entry.value, &mut model, &mut selection)
-                .map_err(|error| error.at(entry.line))?;
-        }
-        if model.eager_below > model.detached_below {
-            return Err(ScenarioProblem::Thresholds(model.eager_below, model.detached_below).into());
-        }
+    pub(super) fn modelling(&self, description: &Description) -> Result<Modelling, ScenarioError> {
+        let mut modelling = Modelling::new(description, &self.given)?;
         if let Some((_, table)) = &self.table {
-            selection.set_table(table.clone());
+            modelling.selection.set_table(table.clone());
         }
-        Ok((model, selection))
+        Ok(modelling)
     }
 }

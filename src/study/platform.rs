@@ -66,7 +66,7 @@ impl Overview {
             description: description.about().map(str::to_owned),
             sized_for_ranks: description.grows().then_some(ranks),
             figures: machine.platform.figures(),
-            options: machine.options.iter().cloned().collect(),
+            options: machine.options().collect(),
         }
     }
 }

@@ -74,7 +74,7 @@ impl Setup {
             unfinished: caveats.any(|caveat| caveat.kind == CaveatKind::Unfinished),
             platform: scenario.platform_name.clone(),
             machine: Some(scenario.platform.summary()),
-            mpi: FIRST_MODEL.to_owned(),
+            mpi: scenario.model.library.to_string(),
             nodes: Some(scenario.hosts.iter().collect::<FxHashSet<_>>().len()),
             uses_network: None,
             settings: Some(Labels::joined(scenario.asked.iter().map(|(key, value)| (key, value)))),

@@ -61,28 +61,6 @@ fn torus_and_dragonfly_take_their_size_from_sides_or_trace() {
 }
 
 #[test]
-fn model_lowers_to_options() {
-    let options = |model| -> Vec<String> {
-        let options = describe(&machine("", model)).unwrap().options();
-        options.iter().map(|option| format!("{}={}", option.name, option.value)).collect()
-    };
-    assert_eq!(options("[model]\nbase = 'smpi'"), [""; 0]);
-    assert_eq!(
-        options(
-            "[model]\nlatency_factors = [{ from = 0, factor = 2 }, { from = '1KiB', factor = 3.5 }]
-             [options]\n'network/TCP-gamma' = 7"
-        ),
-        [
-            "network/TCP-gamma=7",
-            "network/latency-factor=0:1;15:2;1039:3.5",
-            "network/bandwidth-factor=0:1",
-            "network/weight-S=0",
-            "network/crosstraffic=no"
-        ]
-    );
-}
-
-#[test]
 fn faults_name_their_line() {
     for (top, network, line, words) in [
         ("nodez = 4", "", 1, "unknown field `nodez`"),

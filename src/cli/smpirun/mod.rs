@@ -9,10 +9,11 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
 use mpireplay::diagnostic::excerpt;
+use mpireplay::model::simgrid;
 use mpireplay::platform::{Description, Hostfile};
 use mpireplay::replay::{Observer, Outcome, Watchers};
 use mpireplay::report::simgrid_log::{ActionLines, Stopwatch, Topic};
-use mpireplay::scenario::{self, Settings};
+use mpireplay::scenario::Settings;
 use mpireplay::study::{self, Approximation, Setup};
 use mpireplay::trace::{ReadOptions, Workload, limits};
 use mpireplay::units::Duration;
@@ -171,7 +172,7 @@ impl Args {
         for option in options.filter(|option| !option.is_empty()) {
             let (name, value) = inputs::option(option)
                 .map_err(|expected| anyhow!("in --cfg: {expected}, not `{}`", excerpt(option)))?;
-            let is_on = scenario::boolean(&value) == Some(true);
+            let is_on = simgrid::boolean(&value) == Some(true);
             // `run` passes over these, as they change no time. Here a script expects their output.
             match name.replace('_', "-").as_str() {
                 "smpi/display-timing" => displays_timing = is_on,

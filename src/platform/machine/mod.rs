@@ -20,6 +20,7 @@ use super::resource::{HostSpec, LinkSpec};
 use super::what_if::scale_factor;
 use super::{MAX_HOSTS, Needs};
 use crate::diagnostic::SourceLine;
+use crate::model::{Change, keys};
 use crate::units::Duration;
 use schema::{Machine, Network};
 
@@ -32,6 +33,8 @@ const NODE_PREFIX: &str = "node-";
 pub struct MachineFile {
     pub source: Arc<Source>,
     pub machine: Machine,
+    /// What it says of the model.
+    pub model_changes: Vec<Change>,
     /// The keys changed since, for which the file is not to blame.
     changed: Vec<String>,
     /// How far it grows at least, if it has no stated size.
@@ -45,11 +48,18 @@ impl MachineFile {
             let problem = PlatformProblem::Syntax { language: "TOML platform", message };
             PlatformError::from(problem).at(error.span().map(|span| source.line(span.start)))
         })?;
-        let file = Self { source: Arc::new(source), machine, changed: Vec::new(), least_nodes: 1 };
+        let mut file = Self {
+            source: Arc::new(source),
+            machine,
+            model_changes: Vec::new(),
+            changed: Vec::new(),
+            least_nodes: 1,
+        };
         if let Some(version) = file.machine.version.filter(|version| *version != VERSION) {
             let error = bad_value("version", &version.to_string(), "1, which this release reads");
             return Err(error.at(file.line_of("version")));
         }
+        file.model_changes = file.read_changes()?;
         file.layout(&Needs::for_ranks(1))?;
         Ok(file)
     }
@@ -65,7 +75,7 @@ impl MachineFile {
             None => (&mut root, key),
         };
         let value = match (scale_factor(key, text)?, table.get(field)) {
-            (None, _) => text.parse().unwrap_or_else(|_| Value::from(text)),
+            (None, _) => keys::typed(text),
             (Some(factor), Some(Value::Float(old))) => Value::Float(old * factor),
             (Some(factor), Some(Value::Integer(old))) => match *old as f64 * factor {
                 whole if whole.fract() == 0.0 => Value::Integer(whole as i64),
@@ -117,7 +127,6 @@ impl MachineFile {
         let shape = network.shape(nodes).map_err(|(key, message)| {
             inconsistent(message).at(self.line_of(key).or(self.line_of("nodes")))
         })?;
-        self.check_factors()?;
         let cable = LinkSpec::new(network.bandwidth, network.latency, None);
         Ok(Blueprint {
             name: "net".to_owned(),

@@ -6,12 +6,13 @@ use std::str::FromStr;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
-use toml::Value;
+use toml::{Table, Value};
 
-use crate::units::{Bandwidth, Bytes, Duration, Speed, UnitError};
+use crate::model::keys::plain_text;
+use crate::units::{Bandwidth, Duration, Speed, UnitError};
 
 /// The fields that a what-if can change.
-pub const KEYS: [&str; 22] = [
+pub const KEYS: [&str; 19] = [
     "nodes",
     "node.cores",
     "node.ranks",
@@ -31,9 +32,6 @@ pub const KEYS: [&str; 22] = [
     "network.nodes_per_router",
     "network.local_cables",
     "network.global_cables",
-    "model.base",
-    "model.latency_factors",
-    "model.bandwidth_factors",
 ];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -45,8 +43,13 @@ pub struct Machine {
     pub nodes: Option<NonZeroU32>,
     pub node: Node,
     pub network: Option<Network>,
+    /// The keys of these tables belong to the model, which reads them.
     #[serde(default)]
-    pub model: Model,
+    pub model: Table,
+    #[serde(default)]
+    pub mpi: Table,
+    #[serde(default)]
+    pub noise: Table,
     /// SimGrid options, by name.
     #[serde(default)]
     pub options: BTreeMap<String, Value>,
@@ -115,45 +118,12 @@ pub enum Dimensions {
     Sides(Vec<NonZeroU32>),
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Model {
-    #[serde(default)]
-    pub base: Base,
-    pub latency_factors: Option<Vec<Piece>>,
-    pub bandwidth_factors: Option<Vec<Piece>>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Base {
-    /// Latency plus size over bandwidth.
-    #[default]
-    Plain,
-    /// SimGrid's default, fitted to TCP on gigabit Ethernet.
-    Smpi,
-}
-
-/// The factor for messages of `from` bytes or more, up to the next piece.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Piece {
-    #[serde(deserialize_with = "quantity")]
-    pub from: Bytes,
-    pub factor: f64,
-}
-
 fn one() -> NonZeroU32 {
     NonZeroU32::MIN
 }
 
 fn memory_bandwidth() -> Bandwidth {
     Bandwidth(1e10)
-}
-
-/// A value as it would be typed on the command line.
-pub fn plain_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// A string with a unit, or a number in the base unit.

@@ -1,9 +1,9 @@
 //! Figures that depend on the size of a message: factors and overheads.
 
 use std::collections::BTreeSet;
-use std::str::FromStr;
 
-use crate::units::{Bytes, Duration, FIGURES};
+use super::ENVELOPE_BYTES;
+use crate::units::{Bytes, Duration};
 
 /// A value for each band of sizes. A band starts just above its threshold.
 #[derive(Debug, Clone, PartialEq)]
@@ -46,35 +46,18 @@ impl<T: Copy> Piecewise<T> {
         )
     }
 
-    /// `threshold:numbers;threshold:numbers;...`, or one bare number.
-    fn parse(text: &str, below: T, value: impl Fn(&[f64]) -> Option<T>) -> Option<Self> {
-        let numbers = |entry: &str| entry.split(':').map(number).collect::<Option<Vec<f64>>>();
-        if !text.contains(':') {
-            return Some(Self::constant(value(&numbers(text)?)?));
-        }
-        let band = |entry| {
-            numbers(entry).and_then(|numbers| Some((numbers[0] as u64, value(&numbers[1..])?)))
-        };
-        let bands = text.split(';').filter(|entry| !entry.trim().is_empty()).map(band);
-        Some(Self::new(below, bands.collect::<Option<_>>()?))
+    /// Each threshold, with the value above it.
+    pub(super) fn bands(&self) -> impl Iterator<Item = (u64, T)> {
+        self.thresholds.iter().copied().zip(self.values[1..].iter().copied())
     }
 }
 
-/// 0 or a number among [`FIGURES`], which may have a unit of time.
-pub(super) fn number(text: &str) -> Option<f64> {
-    text.parse()
-        .ok()
-        .map(|Duration(number)| number)
-        .filter(|number| *number == 0.0 || FIGURES.contains(number))
-}
-
 impl Piecewise<f64> {
-    /// A table of factors that pass `is_valid`. Sizes below every band have the factor 1.
-    pub(super) fn factors(text: &str, is_valid: fn(f64) -> bool) -> Option<Self> {
-        Self::parse(text, 1.0, |numbers| match numbers {
-            [factor] if is_valid(*factor) => Some(*factor),
-            _ => None,
-        })
+    /// The largest value that any message gets.
+    pub fn largest(&self) -> f64 {
+        let sizes = self.thresholds.iter().map(|threshold| threshold.saturating_add(1));
+        let sizes = sizes.filter(|size| *size > ENVELOPE_BYTES);
+        sizes.map(|size| self.at(size)).fold(self.at(ENVELOPE_BYTES), f64::max)
     }
 }
 
@@ -83,6 +66,10 @@ impl Piecewise<f64> {
 pub struct Overhead(Option<Piecewise<(f64, f64)>>);
 
 impl Overhead {
+    pub(super) fn new(table: Piecewise<(f64, f64)>) -> Self {
+        Self(Some(table).filter(|table| table.values.iter().any(|value| *value != (0.0, 0.0))))
+    }
+
     /// Whether any was asked for.
     pub fn is_set(&self) -> bool {
         self.0.is_some()
@@ -95,18 +82,5 @@ impl Overhead {
             let (fixed, per_byte) = table.at(bytes);
             Duration(fixed + per_byte * bytes as f64)
         })
-    }
-}
-
-impl FromStr for Overhead {
-    type Err = ();
-    fn from_str(text: &str) -> Result<Self, ()> {
-        let table = Piecewise::parse(text, (0.0, 0.0), |numbers| match *numbers {
-            [fixed] => Some((fixed, 0.0)),
-            [fixed, per_byte, ..] => Some((fixed, per_byte)),
-            [] => None,
-        });
-        let is_zero = |table: &Piecewise<_>| table.values.iter().all(|value| *value == (0.0, 0.0));
-        table.map(|table| Self(Some(table).filter(|table| !is_zero(table)))).ok_or(())
     }
 }
