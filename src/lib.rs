@@ -1,4 +1,4 @@
-//! Replays time-independent MPI traces on simulated clusters, with SimGrid's times.
+//! Replays time-independent MPI traces on simulated clusters.
 //!
 //! Read a [`Workload`](trace::Workload) once, fit some [`Settings`](scenario::Settings) to it, and
 //! call [`study::run`]. A replay does no I/O and shares nothing that it changes, so any number can
@@ -23,8 +23,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`study`] also has sweeps, comparisons and explanations, and [`report`] writes their results. To
-//! follow a replay as it runs, implement [`replay::Observer`].
+//! To leave out the command and its dependencies, ask for `default-features = false`.
+//!
+//! # What is public
+//!
+//! | Module | Use it to |
+//! | --- | --- |
+//! | [`trace`] | Read a trace, or build one in memory |
+//! | [`scenario`] | Choose a platform, a placement, a model and what-ifs, with the keys of `--set` |
+//! | [`study`] | Run, check, explain, compare and sweep. A result is plain data, and so is a [`Deadlock`](study::Deadlock). |
+//! | [`replay`] | Follow a replay with an [`Observer`](replay::Observer), limit its time or cancel it |
+//! | [`report`] | Write a result as text, JSON, CSV or a page |
+//! | [`units`], [`diagnostic`] | The quantities and the errors that those return |
+//!
+//! These keep their names from one release to the next, or the changelog says what to write instead.
+//! The other modules are the parts that they are made of. They are open to those who need them, and
+//! may change in any release.
 
 pub mod analysis;
 pub mod calibrate;
@@ -32,7 +46,8 @@ pub mod collective;
 pub mod diagnostic;
 mod engine;
 pub mod generate;
-pub mod hostlist;
+mod hostlist;
+#[doc(hidden)]
 pub mod input;
 pub mod model;
 pub mod platform;
@@ -45,4 +60,5 @@ pub mod scenario;
 pub mod study;
 pub mod trace;
 pub mod units;
+#[doc(hidden)]
 pub mod words;

@@ -30,7 +30,7 @@ pub use explain::{
     Explained, Explanation, Limit, PathShare, PathStep, Tolerances, WhatIf, diagnose, draw,
     explain,
 };
-pub use failure::Failure;
+pub use failure::{Deadlock, Failure};
 pub use labels::Labels;
 pub use platform::{Catalogue, CatalogueEntry, Overview, RouteLink, RouteResult};
 pub use run::{
