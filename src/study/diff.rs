@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 pub use super::Condition;
 use super::sweep::{Labels, Point, SweepResult};
 use super::{
-    Approximation, RankResult, RunResult, SCHEMA, Stored, StudyError, StudyProblem, TimeSplit,
+    Approximation, RankResult, RunResult, SCHEMA, Setup, Stored, StudyError, StudyProblem,
+    TimeSplit,
 };
 use crate::units::{Duration, Time};
 
@@ -37,6 +38,9 @@ pub struct Diff {
     pub points: Vec<PointChange>,
     /// Those of either result.
     pub approximations: Vec<Approximation>,
+    /// What made each run or point of the two results, whose own files hold it.
+    #[serde(skip)]
+    pub setups: Vec<Setup>,
 }
 
 /// One time, before and after.
@@ -135,6 +139,7 @@ impl Diff {
         let ranks = pair(&old.ranks, &new.ranks, |rank| (rank.job, rank.rank));
         Self {
             conditions: run_conditions(old, new),
+            setups: vec![old.setup.clone(), new.setup.clone()],
             makespan: Change::between(old.makespan.elapsed(), new.makespan.elapsed()),
             kinds: kinds(old.totals.mean_time, new.totals.mean_time),
             collectives: names.into_iter().map(collective).collect(),
@@ -183,6 +188,7 @@ impl Diff {
         }
         Some(Self {
             conditions,
+            setups: old.points.iter().chain(&new.points).map(|it| it.setup.clone()).collect(),
             makespan: Change::between(sums[0].0, sums[1].0),
             kinds: kinds(sums[0].1, sums[1].1),
             points: pairs.values().filter_map(point).collect(),

@@ -92,6 +92,15 @@ fn two_ranks_on_one_core_contend_for_it() {
 }
 
 #[test]
+fn a_late_start_is_neither_sleep_nor_ranks_that_take_turns() {
+    let case = Case::new("0 compute 1e6");
+    case.desk.write("jobs.toml", "[[job]]\ntrace = 'trace.txt'\nstart = '9ms'\n");
+    let json = case.desk.run("explain jobs.toml -p machine.toml --format json", 0).out;
+    assert_path(&serde_json::from_str(&json).unwrap(), &[("start", 9.0), ("compute", 1.0)]);
+    assert!(json.contains("90 % waiting for a job to start") && !json.contains("take turns"));
+}
+
+#[test]
 fn overheads_and_sleeps_have_their_own_causes() {
     let case = Case::new("0 sleep 0.005; 0 send 1 0 984; 1 recv 0 0 984");
     let result = case.json("explain", "--cfg smpi/os:0:0.001:0 --cfg smpi/or:0:0.003:0");

@@ -33,13 +33,16 @@ pub struct Breakdown {
     pub contention: Duration,
     /// The cost of sends, receives, tests and polls.
     pub overhead: Duration,
-    /// `sleep` lines, and the wait for a job's start.
+    /// `sleep` lines.
     pub sleep: Duration,
+    /// The wait for a job's start.
+    #[serde(default)]
+    pub start: Duration,
 }
 
 impl Breakdown {
     /// Each part, with its name.
-    pub fn parts(&self) -> [(&'static str, Duration); 6] {
+    pub fn parts(&self) -> [(&'static str, Duration); 7] {
         [
             ("compute", self.compute),
             ("latency", self.latency),
@@ -47,6 +50,7 @@ impl Breakdown {
             ("contention", self.contention),
             ("overhead", self.overhead),
             ("sleep", self.sleep),
+            ("start", self.start),
         ]
     }
 
@@ -70,6 +74,7 @@ impl AddAssign for Breakdown {
         self.contention += other.contention;
         self.overhead += other.overhead;
         self.sleep += other.sleep;
+        self.start += other.start;
     }
 }
 

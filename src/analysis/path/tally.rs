@@ -33,6 +33,7 @@ pub(super) struct Link {
 #[derive(Debug, Clone, Copy)]
 enum Work {
     Compute(Flops),
+    Start,
     Sleep,
     Overhead,
     Flow { source: u32, destination: u32, bytes: Bytes, delay: Duration, transfer: Duration },
@@ -44,7 +45,8 @@ impl Link {
         let Activity { process, action, start, end, .. } = *activity;
         let work = match &activity.kind {
             ActivityKind::Compute(flops) => Work::Compute(*flops),
-            ActivityKind::Startup | ActivityKind::Sleep => Work::Sleep,
+            ActivityKind::Startup => Work::Start,
+            ActivityKind::Sleep => Work::Sleep,
             ActivityKind::Overhead | ActivityKind::Polling => Work::Overhead,
             ActivityKind::Flow(flow) => Work::Flow {
                 source: flow.source,
@@ -101,6 +103,7 @@ impl<'a> Scales<'a> {
     fn weigh(&self, link: &Link, time: Duration) -> Breakdown {
         let mut parts = Breakdown::default();
         match link.work {
+            Work::Start => parts.start = time,
             Work::Sleep => parts.sleep = time,
             Work::Overhead => parts.overhead = time,
             Work::Compute(flops) => {

@@ -1,6 +1,8 @@
 //! Where the choice of algorithm matters, then the rankings, or a tuned decision table.
 
-use super::{Attachment, Bar, Block, Cell, Mark, Medium, Outline, Report, Section, Table, Weight};
+use super::{
+    Attachment, Bar, Block, Cell, Mark, Medium, Outline, Report, Section, Table, Weight, setup,
+};
 use crate::study::{Comparison, Ranked, Ranking};
 use crate::units::Time;
 use crate::words::{counted, grouped, percent, signed_percent};
@@ -12,10 +14,8 @@ const WORTHWHILE: f64 = 0.001;
 
 impl Report for Comparison {
     fn outline(&self, medium: Medium) -> Outline {
-        let facts = vec![
-            ("Makespan", format!("{} with the current choices", self.makespan)),
-            ("Platform", format!("{}: {}", self.platform.name, self.platform.summary)),
-        ];
+        let mut facts = vec![("Makespan", format!("{} with the current choices", self.makespan))];
+        facts.extend(setup::facts([&self.setup]));
         let mut outline = Outline::new("Collectives compared", facts);
         if medium == Medium::Page && !self.collectives.is_empty() {
             let findings = Block::Findings(self.collectives.iter().map(finding).collect());

@@ -6,6 +6,8 @@ use crate::units::Duration;
 use crate::words::{counted, grouped, percent};
 
 const SHOWN: usize = 5;
+/// Causes that are left out when they take no time.
+const RARE_CAUSES: [&str; 2] = ["sleep", "start"];
 
 impl Diagnosis {
     /// Shares are of `makespan`.
@@ -25,7 +27,8 @@ impl Diagnosis {
     fn time_by_cause(&self, makespan: Duration) -> Section {
         let path = &self.critical_path;
         let causes = path.breakdown.parts().into_iter();
-        let causes = causes.filter(|(name, time)| *name != "sleep" || *time > Duration::ZERO);
+        let causes =
+            causes.filter(|(name, time)| *time > Duration::ZERO || !RARE_CAUSES.contains(name));
         let table = times(causes, makespan).bar(|(name, time)| Bar::of(name, time / makespan));
         Section::new(format!("Critical path, in {}", counted(path.steps, "step")))
             .table(table)

@@ -1,6 +1,6 @@
 //! A diff: the total first, then where the change comes from.
 
-use super::{Bar, Cell, Medium, Outline, Report, Section, Table, TableOf};
+use super::{Bar, Cell, Medium, Outline, Report, Section, Table, TableOf, setup};
 use crate::study::TimeSplit;
 use crate::study::diff::{Change, Diff, NamedChange, PointChange, RankChange};
 use crate::units::Duration;
@@ -11,11 +11,12 @@ const POINTS_SHOWN: usize = 30;
 
 impl Report for Diff {
     fn outline(&self, _: Medium) -> Outline {
-        let facts = vec![
+        let mut facts = vec![
             ("Old", self.old.clone()),
             ("New", self.new.clone()),
             ("Makespan", summary(&self.makespan) + &self.summed_over()),
         ];
+        facts.extend(setup::facts(&self.setups));
         Outline::new("Difference", facts)
             .with(self.conditions_that_differ())
             .with(self.time_by_kind())

@@ -1,17 +1,16 @@
 //! An explanation: the findings, then the figures behind them.
 
-use super::{Bar, Block, Medium, Outline, Report, Section, Table, Weight};
+use super::{Bar, Block, Medium, Outline, Report, Section, Table, Weight, run, setup};
 use crate::study::{Diagnosis, Explanation, RunResult};
 use crate::words::percent;
 
 impl Report for Explanation {
     fn outline(&self, _: Medium) -> Outline {
-        let facts = vec![
-            ("Makespan", self.makespan.to_string()),
-            ("Platform", format!("{}: {}", self.platform.name, self.platform.summary)),
-        ];
+        let mut facts = vec![("Makespan", self.makespan.to_string())];
+        facts.extend(setup::facts([&self.setup]));
         Outline::new("Explanation", facts)
             .with_all(self.sections())
+            .with(run::jobs(&self.jobs))
             .with(Section::approximations(&self.approximations))
     }
 }
@@ -22,7 +21,7 @@ pub fn observed_run(
     diagnosis: &Diagnosis,
     explanation: Option<&Explanation>,
 ) -> Outline {
-    let outline = Outline::new("Run", run.facts());
+    let outline = Outline::new("Run", run.facts()).with_all(run.gates());
     let outline = match explanation {
         Some(explanation) => outline.with_all(explanation.sections()),
         None => outline

@@ -12,6 +12,7 @@ mod diff;
 mod explain;
 mod platform;
 mod run;
+mod setup;
 mod sweep;
 mod table;
 mod troubles;

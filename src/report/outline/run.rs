@@ -1,7 +1,8 @@
 //! A run at a glance.
 
-use super::{Bar, Facts, Medium, Outline, Report, Section, Table, Weight};
-use crate::study::{RankResult, RunResult};
+use super::{Bar, Facts, Medium, Outline, Report, Section, Table, Weight, setup, troubles};
+use crate::study::gate::Verdict;
+use crate::study::{JobResult, RankResult, RunResult};
 use crate::units::Duration;
 use crate::words::{counted, grouped, percent};
 
@@ -9,8 +10,9 @@ const SLOWEST_SHOWN: usize = 5;
 const COLLECTIVES_SHOWN: usize = 4;
 
 impl Report for RunResult {
-    fn outline(&self, _: Medium) -> Outline {
+    fn outline(&self, medium: Medium) -> Outline {
         Outline::new("Run", self.facts())
+            .with_all(if medium == Medium::Terminal { Vec::new() } else { self.gates() })
             .with_all(self.sections())
             .with(Section::approximations(&self.approximations))
     }
@@ -19,23 +21,33 @@ impl Report for RunResult {
 impl RunResult {
     pub(super) fn facts(&self) -> Facts {
         let totals = &self.totals;
-        let name = match &self.jobs[..] {
-            [job] => job.name.clone(),
-            jobs => counted(jobs.len() as u64, "job"),
-        };
-        let ranks = counted(self.ranks.len() as u64, "rank");
+        let mut facts = vec![("Makespan", self.makespan.to_string())];
+        facts.extend(setup::facts([&self.setup]));
+        if let Some((_, trace)) = facts.iter_mut().find(|(name, _)| *name == "Trace") {
+            *trace = format!("{trace}, {}", counted(totals.actions, "action"));
+        }
         let imbalance = percent(totals.load_imbalance);
-        vec![
-            ("Makespan", self.makespan.to_string()),
-            ("Trace", format!("{name}: {ranks}, {}", counted(totals.actions, "action"))),
-            ("Platform", format!("{}: {}", self.platform.name, self.platform.summary)),
+        facts.extend([
             ("Traffic", format!("{}, {}", counted(totals.messages, "message"), totals.bytes)),
             ("Imbalance", format!("the busiest rank computes {imbalance} more than the average")),
+        ]);
+        facts
+    }
+
+    /// The verdicts, which a terminal has from standard error.
+    pub(super) fn gates(&self) -> Vec<Section> {
+        let (passed, failed): (Vec<&Verdict>, Vec<&Verdict>) =
+            self.verdicts.iter().partition(|verdict| verdict.passed);
+        let message = |verdict: &&Verdict| verdict.message.clone();
+        vec![
+            Section::new("Failed gates").weight(Weight::Failure).list(failed.iter().map(message)),
+            Section::new("Passed gates").weight(Weight::Lead).list(passed.iter().map(message)),
+            troubles::since_the_baseline(&self.verdicts),
         ]
     }
 
     pub(super) fn sections(&self) -> [Section; 3] {
-        [self.time_split(), self.jobs(), self.slowest_ranks()]
+        [self.time_split(), jobs(&self.jobs), self.slowest_ranks()]
     }
 
     fn time_split(&self) -> Section {
@@ -61,21 +73,6 @@ impl RunResult {
         Section::new("Time of the average rank").table(table)
     }
 
-    /// Nothing, if there is only one.
-    fn jobs(&self) -> Section {
-        let table = Table::of(self.jobs.iter().filter(|_| self.jobs.len() > 1))
-            .text("job", |job| &job.name)
-            .figure("ranks", |job| grouped(job.ranks.into()))
-            .figure("start", |job| job.start)
-            .figure("makespan", |job| job.makespan)
-            .figure("alone", |job| job.alone)
-            .figure("slowdown", |job| format!("{:.3}x", job.slowdown));
-        Section::new("Jobs").weight(Weight::Lead).table(table).gloss(
-            "A job's makespan counts from its start. Alone, it has the same hosts without the \
-             other jobs.",
-        )
-    }
-
     fn slowest_ranks(&self) -> Section {
         let mut ranks: Vec<&RankResult> = self.ranks.iter().collect();
         ranks.sort_by(|a, b| b.finish.0.total_cmp(&a.finish.0));
@@ -92,4 +89,19 @@ impl RunResult {
             .figure("collectives", |rank| rank.time.collectives);
         Section::new("Slowest ranks").table(table)
     }
+}
+
+/// Nothing, if there is only one job.
+pub fn jobs(jobs: &[JobResult]) -> Section {
+    let table = Table::of(jobs.iter().filter(|_| jobs.len() > 1))
+        .text("job", |job| &job.name)
+        .figure("ranks", |job| grouped(job.ranks.into()))
+        .figure("start", |job| job.start)
+        .figure("makespan", |job| job.makespan)
+        .figure("alone", |job| job.alone)
+        .figure("slowdown", |job| format!("{:.3}x", job.slowdown));
+    Section::new("Jobs").weight(Weight::Lead).table(table).gloss(
+        "A job's makespan counts from its start. Alone, it has the same hosts without the \
+             other jobs.",
+    )
 }

@@ -1,6 +1,6 @@
 //! A sweep: a grid if it has two axes, and otherwise one row a point.
 
-use super::{Bar, Cell, Mark, Medium, Outline, Report, Section, Table, Troubles};
+use super::{Bar, Cell, Mark, Medium, Outline, Report, Section, Table, Troubles, setup, troubles};
 use crate::study::TimeSplit;
 use crate::study::sweep::{Axis, Point, SweepResult};
 use crate::units::{Duration, Time};
@@ -10,13 +10,7 @@ const WIDEST_GRID: usize = 10;
 
 impl Report for SweepResult {
     fn outline(&self, medium: Medium) -> Outline {
-        let mut facts = Vec::new();
-        let mut fixed = self.fixed.clone();
-        for (key, name) in [("trace", "Trace"), ("platform", "Platform")] {
-            facts.extend(fixed.get(key).map(|value| (name, value.to_owned())));
-            fixed.0.retain(|(other, _)| other != key);
-        }
-        facts.extend((!fixed.0.is_empty()).then(|| ("Settings", fixed.to_string())));
+        let mut facts = setup::facts(self.points.iter().map(|point| &point.setup));
         facts.extend(self.shard.map(|shard| ("Shard", shard.to_string())));
         facts.extend(self.gates.iter().map(|gate| ("Gate", gate.clone())));
         facts.push(("Result", tally(self)));
@@ -25,7 +19,10 @@ impl Report for SweepResult {
 
         let mut outline = Outline::new("Sweep", facts);
         if medium != Medium::Terminal {
-            outline = outline.with_all(Troubles::of(self).sections());
+            let verdicts = self.points.iter().flat_map(|point| &point.verdicts);
+            outline = outline
+                .with_all(Troubles::of(self).sections())
+                .with(troubles::since_the_baseline(verdicts));
         }
         let points = match medium {
             // A page's heatmaps are its grids.
@@ -82,6 +79,10 @@ impl SweepResult {
         let mut table = Table::of(points);
         for axis in &self.axes {
             table = table.text(&axis.key, |point| Cell::optional(point.settings.get(&axis.key)));
+        }
+        let mut nodes = self.points.iter().filter_map(|point| point.setup.nodes);
+        if nodes.next().is_some_and(|first| nodes.any(|other| other != first)) {
+            table = table.figure("nodes used", |point| Cell::optional(point.setup.nodes));
         }
         let table = table
             .figure("makespan", makespan)

@@ -1,12 +1,14 @@
 //! What went wrong in a sweep, cut to a readable length.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Block, Section, Weight, remainder};
+use crate::study::gate::Verdict;
 use crate::study::sweep::{Point, SweepResult};
 use crate::words::counted;
 
 const BREACHES_SHOWN: usize = 20;
+const CHANGES_SHOWN: usize = 10;
 const FAILURES_SHOWN: usize = 5;
 
 /// What went wrong in a sweep. At a terminal it goes to standard error; a document includes it.
@@ -30,6 +32,15 @@ impl Troubles {
         let breaches = Section::new("Failed gates").list(self.breaches);
         [breaches].into_iter().chain(failures).map(|section| section.weight(Weight::Failure))
     }
+}
+
+/// What else has changed since the baselines of `verdicts`, and may be the cause of a regression.
+pub(super) fn since_the_baseline<'v>(verdicts: impl IntoIterator<Item = &'v Verdict>) -> Section {
+    let changes: IndexSet<_> = verdicts.into_iter().flat_map(|verdict| &verdict.changes).collect();
+    let shown = changes.iter().take(CHANGES_SHOWN).map(ToString::to_string);
+    Section::new("Changed since the baseline")
+        .weight(Weight::Lead)
+        .list(shown.chain(remainder(changes.len(), CHANGES_SHOWN)))
 }
 
 fn breaches(result: &SweepResult) -> Vec<String> {

@@ -84,9 +84,10 @@ fn efficiency(explanation: &Explanation) -> Option<String> {
     let (balance, serialisation) =
         (explanation.efficiency.load_balance, explanation.efficiency.serialisation);
     let ideal_run = explanation.makespan.elapsed() * explanation.efficiency.transfer;
-    let overhead = explanation.diagnosis.critical_path.breakdown.overhead;
-    // Overheads stay on an ideal network, and lower serialisation though nobody takes turns.
-    let is_mostly_overhead = overhead * 2.0 > ideal_run * (1.0 - serialisation);
+    let path = &explanation.diagnosis.critical_path.breakdown;
+    // Overheads and a late start stay on an ideal network, and lower serialisation though nobody
+    // takes turns.
+    let is_mostly_overhead = (path.overhead + path.start) * 2.0 > ideal_run * (1.0 - serialisation);
     if explanation.efficiency.parallel < NOTABLE && explanation.efficiency.transfer < NOTABLE {
         None
     } else if balance <= serialisation && balance < 1.0 - 2.0 * NOTABLE {
@@ -179,6 +180,7 @@ impl Diagnosis {
             (cores, "contention for cores"),
             (parts.overhead, "MPI overhead"),
             (parts.sleep, "sleep"),
+            (parts.start, "waiting for a job to start"),
         ];
         causes.sort_by(|(a, _), (b, _)| b.0.total_cmp(&a.0));
         let notable = causes.into_iter().filter(|(time, _)| share(*time) >= NOTABLE);
