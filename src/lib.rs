@@ -46,7 +46,8 @@ pub mod collective;
 pub mod diagnostic;
 mod engine;
 pub mod generate;
-mod hostlist;
+#[doc(hidden)]
+pub mod hostlist;
 #[doc(hidden)]
 pub mod input;
 pub mod model;
