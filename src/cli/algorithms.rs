@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use mpireplay::collective::DecisionTable;
+use mpireplay::collective::{DecisionTable, Library};
 use mpireplay::study::AlgorithmList;
 use mpireplay::trace::CollectiveKind;
 
@@ -28,6 +28,10 @@ pub struct Args {
     #[arg(long, conflicts_with = "format")]
     ompi_table: bool,
 
+    /// The library whose version of that selector is printed: openmpi, openmpi4 or simgrid
+    #[arg(long, value_name = "LIBRARY", default_value = "openmpi", requires = "ompi_table")]
+    mpi: Library,
+
     #[command(flatten)]
     output: OutputArgs,
 }
@@ -44,7 +48,7 @@ impl Args {
         let mut kinds = CollectiveKind::ALL.to_vec();
         kinds.retain(|kind| self.collectives.is_empty() || self.collectives.contains(kind));
         if self.ompi_table {
-            let table = DecisionTable::ompi(kinds);
+            let table = DecisionTable::ompi(self.mpi, kinds);
             Output::open(self.output.path(), &[])?.fill(|out| write!(out, "{table}"))?;
         } else {
             self.output.write(&AlgorithmList::of(&kinds), &[])?;

@@ -1,6 +1,6 @@
 //! What the replay hands to a schedule, and what it gets back.
 
-use super::Group;
+use super::group::Group;
 use crate::trace::CollectiveKind;
 
 /// Names a pending receive. Slots count up from 0, and one is free again once waited for.
@@ -30,6 +30,14 @@ pub enum Step {
     IrecvAs { from: u32, slot: Slot },
     /// Waits for a named receive.
     Wait(Slot),
+    /// Reduces this many received bytes into the rank's own.
+    Combine { bytes: u64 },
+    /// Starts a part of the call that runs beside the following steps, and whose messages have a
+    /// channel of their own for each `lane`, 0 or 1. It is the last step of its round, and
+    /// [`Schedule::fork`](super::Schedule::fork) gives the part. Only blocking calls fork.
+    Fork { lane: u8 },
+    /// Waits for every part forked so far; there may be none.
+    Join,
 }
 
 const _: () = assert!(size_of::<Step>() == 16);
@@ -49,13 +57,14 @@ pub struct Call<'a> {
     /// Bytes an element, at least 1.
     pub element: u64,
     /// Elements a member: sent to each by alltoallv and by the root of scatterv, or in each block
-    /// of allgatherv and reduce_scatter. Otherwise empty.
+    /// of allgatherv and the two reduce_scatters. Otherwise empty.
     pub counts: &'a [u64],
-    /// Elements that alltoallv receives from each member. Otherwise empty.
+    /// Elements that alltoallv, or the root of gatherv, receives from each member. Otherwise empty.
     pub received: &'a [u64],
-    /// Whether this is the `MPI_I...` form, which has a flat schedule of its own unless the user
-    /// chose an algorithm.
+    /// Whether this is the `MPI_I...` form, for which a library has schedules of their own.
     pub nonblocking: bool,
+    /// Whether the send buffer is `MPI_IN_PLACE`.
+    pub in_place: bool,
     /// The members of the communicator.
     pub group: &'a Group,
 }

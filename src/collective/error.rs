@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Needs;
+use super::needs::Needs;
 use crate::diagnostic::Diagnostic;
 use crate::input::InputError;
 use crate::trace::CollectiveKind;
+use crate::words::grouped;
 
 /// The most segments that one message is cut into: 32 GiB at the usual 8 KiB.
 pub const MAX_SEGMENTS: u64 = 1 << 22;
@@ -29,9 +30,9 @@ pub enum CollectiveProblem {
     /// Not one of the selectors.
     #[error("there is no selector called `{0}`")]
     UnknownSelector(String),
-    /// The collective has only its default.
-    #[error("{0} has only one algorithm, so none can be chosen for it")]
-    NoChoice(CollectiveKind),
+    /// What follows the `@` of a name is wrong.
+    #[error("`{name}` {fault}")]
+    BadSegment { name: String, fault: &'static str },
     /// The algorithm cannot run this call.
     #[error("the {kind} algorithm `{name}` needs {needs}, which this call on {ranks} ranks lacks")]
     NotApplicable { kind: CollectiveKind, name: String, needs: Needs, ranks: u64 },
@@ -41,6 +42,12 @@ pub enum CollectiveProblem {
     /// Over [`MAX_CALL_BYTES`].
     #[error("this {0} is too large: its bytes times its ranks are over the limit of 2^60")]
     TooLarge(CollectiveKind),
+    /// The algorithm posts more messages at once than there is room for.
+    #[error(
+        "this {kind} posts {} messages at once on {} ranks, and memory has room for {}",
+        grouped(*messages), grouped(*ranks), grouped(*room)
+    )]
+    TooManyPending { kind: CollectiveKind, ranks: u64, messages: u64, room: u64 },
     /// The call's rank, root, element size or lists do not fit its communicator.
     #[error("the arguments of this {kind} do not fit its communicator of {ranks} ranks")]
     Malformed { kind: CollectiveKind, ranks: u64 },
@@ -50,4 +57,7 @@ pub enum CollectiveProblem {
     /// A decision table says something that makes no sense.
     #[error("bad decision table: {0}")]
     BadTable(String),
+    /// An Open MPI rules file says something that Open MPI would ignore, or fail on.
+    #[error("bad Open MPI rules file: {0}")]
+    BadRules(String),
 }

@@ -32,3 +32,31 @@ pub enum Library {
     /// MPICH 4.0 to 5.0.
     Mpich,
 }
+
+impl Library {
+    /// Whether a communicator spends messages on finding out which ranks share a host, in its first
+    /// call that needs to know. SimGrid's do; real libraries learn it from the launcher.
+    pub fn discovers_hosts(self) -> bool {
+        self == Self::SimGrid
+    }
+
+    /// Whether the arithmetic of a reduction is part of its schedule. SimGrid charges only the
+    /// flops that the trace gives, at the end of the call.
+    pub fn times_arithmetic(self) -> bool {
+        self != Self::SimGrid
+    }
+
+    /// This library if it is a version of Open MPI, and otherwise the newest version.
+    pub(super) fn or_open_mpi(self) -> Self {
+        if self == Self::OpenMpi4 { self } else { Self::OpenMpi }
+    }
+
+    /// Its name in running text.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::SimGrid => "SimGrid",
+            Self::OpenMpi | Self::OpenMpi4 => "Open MPI",
+            Self::Mpich => "MPICH",
+        }
+    }
+}

@@ -1,13 +1,13 @@
 //! Ways to cut a number of elements into parts.
 
-use std::ops::Range;
-
-use super::script::Stop;
+use super::error::{CollectiveProblem, MAX_SEGMENTS};
 use super::task::Task;
-use super::{CollectiveProblem, MAX_SEGMENTS};
 
 pub(super) const KIB: u64 = 1 << 10;
 pub(super) const MIB: u64 = 1 << 20;
+
+/// What cutting gives, unless there would be too many parts.
+type Cut<T> = Result<T, Box<CollectiveProblem>>;
 
 /// The number of powers of two below `size`: the steps of a doubling over that many ranks.
 pub(super) fn doublings(size: u64) -> u64 {
@@ -49,13 +49,21 @@ impl Parts {
     }
 
     /// Segments of about `bytes`, the last one shorter. An empty vector is one empty segment.
-    pub fn segments(task: &Task, bytes: u64) -> Result<Self, Stop> {
-        let elements = ((bytes + (task.element - 1) / 2) / task.element).max(1);
+    pub fn segments(task: &Task, bytes: u64) -> Cut<Self> {
+        if task.bytes() <= bytes {
+            return Ok(Self::repeated(task, 1));
+        }
+        let elements = elements_near(task, bytes);
         Ok(Self::new(task, segment_count(task.count.div_ceil(elements).max(1))?, elements))
     }
 
+    /// Segments of the size that the task was given. One that holds no element means no cut.
+    pub fn chosen_segments(task: &Task) -> Cut<Self> {
+        Self::segments(task, if task.segment < task.element { task.bytes() } else { task.segment })
+    }
+
     /// Segments of `elements`, the last one longer; one segment if the vector is shorter.
-    pub fn long_tailed_segments(task: &Task, elements: u64) -> Result<Self, Stop> {
+    pub fn long_tailed_segments(task: &Task, elements: u64) -> Cut<Self> {
         Ok(Self::new(task, segment_count((task.count / elements).max(1))?, elements))
     }
 
@@ -67,17 +75,17 @@ impl Parts {
     pub fn bytes(&self, index: u64) -> u64 {
         if index + 1 == self.count { self.last } else { self.usual }
     }
+}
 
-    /// The bytes of a range of parts that is not empty.
-    pub fn span(&self, range: Range<u64>) -> u64 {
-        (range.end - range.start - 1) * self.usual + self.bytes(range.end - 1)
-    }
+/// The number of elements, at least one, whose size is nearest to `bytes`.
+pub(super) fn elements_near(task: &Task, bytes: u64) -> u64 {
+    ((bytes + (task.element - 1) / 2) / task.element).max(1)
 }
 
 /// `count`, unless it is over the limit.
-pub(super) fn segment_count(count: u64) -> Result<u64, Stop> {
+pub(super) fn segment_count(count: u64) -> Cut<u64> {
     if count > MAX_SEGMENTS {
-        return Err(Stop::Refused(Box::new(CollectiveProblem::TooManySegments(count))));
+        return Err(Box::new(CollectiveProblem::TooManySegments(count)));
     }
     Ok(count)
 }

@@ -1,11 +1,13 @@
 //! Drives one rank through one call, and through the collectives nested in it.
 
-use super::call::elements;
-use super::family::{flat, two_level};
-use super::script::{Nested, Notes, Run, Script, Stop};
-use super::task::Task;
-use super::team::Team;
-use super::{Call, CollectiveError, CollectiveProblem, MAX_CALL_BYTES, Selection, Step};
+use super::call::{Call, Step, elements};
+use super::decision::{self, Plan};
+use super::error::{CollectiveError, CollectiveProblem, MAX_CALL_BYTES};
+use super::family::two_level;
+use super::library::Library;
+use super::script::{Extras, Nested, Notes, Script, Stop, Subcall};
+use super::selection::Selection;
+use super::task::{Scope, Task};
 use crate::trace::CollectiveKind;
 
 /// Long rounds spread the cost of resuming, but every rank holds one. This many steps, over all
@@ -13,6 +15,9 @@ use crate::trace::CollectiveKind;
 const STEPS_PER_GROUP: u32 = 1 << 15;
 const SHORTEST_ROUND: u32 = 3;
 const LONGEST_ROUND: u32 = 60;
+
+/// Until the replay can fork a task, the parts of a call run in turn.
+const REPLAY_FORKS: bool = false;
 
 /// One rank's place in one call. It is reused from call to call.
 #[derive(Debug, Default)]
@@ -23,6 +28,8 @@ pub struct Schedule {
     /// Those that wait for a nested collective. Most algorithms never allocate it.
     callers: Vec<Frame>,
     notes: Option<Box<Notes>>,
+    /// The part that the last round's [`Step::Fork`] stands for.
+    forked: Option<Box<Frame>>,
 }
 
 impl Schedule {
@@ -33,11 +40,20 @@ impl Schedule {
         self.callers.clear();
     }
 
+    /// Starts `child` on the part of the call that the last round forked. It then takes the same
+    /// call and selection as this one.
+    pub fn fork(&mut self, child: &mut Self) {
+        child.start();
+        child.begun = true;
+        child.current = self.forked.as_deref().copied();
+    }
+
     /// Appends the call's next few steps to `steps`, which must be empty. Returns false, having
     /// appended none, when the call is over.
     ///
     /// Pass the same call and selection each time. `hosts_known` is this rank's flag for this
-    /// communicator: host discovery runs in the first blocking call that needs it, and sets it.
+    /// communicator: where a library [discovers hosts](Library::discovers_hosts), that runs in the
+    /// first blocking call that needs it, and sets the flag.
     #[inline]
     pub fn next_round(
         &mut self,
@@ -65,13 +81,16 @@ impl Schedule {
     ) -> Result<(), CollectiveError> {
         let share = STEPS_PER_GROUP >> call.group.size().ilog2();
         let length = share.clamp(SHORTEST_ROUND, LONGEST_ROUND) as usize;
+        let library = selection.library();
         while let Some(frame) = &mut self.current {
-            // Ranks get through background calls in different orders, so they could not agree on
-            // which of them discovers the hosts.
-            let skip_discovery = *hosts_known || call.nonblocking;
-            let mut script =
-                Script::resume(frame.turns, &mut self.notes, skip_discovery, steps, length);
-            let finished = match (frame.run)(&frame.task(call), &mut script) {
+            let extras = Extras {
+                // Ranks get through background calls in different orders, so they could not agree
+                // on which of them discovers the hosts.
+                host_discovery: library.discovers_hosts() && !*hosts_known && !call.nonblocking,
+                arithmetic: library.times_arithmetic() && is_reduction(frame.arguments.kind),
+            };
+            let mut script = Script::resume(frame.turns, &mut self.notes, extras, steps, length);
+            let finished = match (frame.plan.run)(&frame.task(call), &mut script) {
                 Ok(()) => true,
                 Err(Stop::Paused) => false,
                 Err(Stop::Refused(problem)) => return Err((*problem).into()),
@@ -79,13 +98,20 @@ impl Schedule {
             let nested;
             (frame.turns, nested) = script.finish();
             match nested {
+                // The lanes are for one call at a time, so a background call runs its parts in turn.
+                Some(nested @ Nested::Beside { lane, .. }) if REPLAY_FORKS && !call.nonblocking => {
+                    let part = frame.nested(nested, call, selection)?;
+                    **self.forked.get_or_insert_with(|| Box::new(part)) = part;
+                    steps.push(Step::Fork { lane });
+                    break;
+                }
                 Some(nested) => {
                     *hosts_known |= matches!(nested, Nested::HostDiscovery);
                     if !finished {
                         self.callers.reserve_exact(1);
                         self.callers.push(*frame);
                     }
-                    *frame = Frame::nested(nested, call, selection)?;
+                    *frame = frame.nested(nested, call, selection)?;
                 }
                 None if finished => self.current = self.callers.pop(),
                 None => break,
@@ -95,100 +121,105 @@ impl Schedule {
     }
 }
 
+fn is_reduction(kind: CollectiveKind) -> bool {
+    use CollectiveKind::*;
+    matches!(kind, Reduce | Allreduce | ReduceScatter | ReduceScatterBlock | Scan | Exscan)
+}
+
 /// A running algorithm, with what sets its task apart from the user's call.
 #[derive(Debug, Clone, Copy)]
 struct Frame {
-    run: Run,
+    plan: Plan,
     turns: u64,
-    count: u64,
-    root: u32,
-    parameter: u32,
-    kind: CollectiveKind,
-    within_host: bool,
-    /// Only the outermost has the call's lists.
+    arguments: Subcall,
+    library: Library,
+    /// Only the outermost has the call's lists and its buffers.
     outermost: bool,
 }
 
 impl Frame {
-    /// One that runs host discovery, the only algorithm that is never chosen.
-    const DISCOVERY: Self = Self {
-        run: two_level::discover_hosts,
-        turns: 0,
-        count: 0,
-        root: 0,
-        parameter: 0,
-        kind: CollectiveKind::Allgather,
-        within_host: false,
-        outermost: false,
-    };
+    /// One that has no plan yet.
+    fn new(arguments: Subcall, library: Library) -> Self {
+        Self { plan: Plan::NOTHING, turns: 0, arguments, library, outermost: false }
+    }
 
     fn outermost(call: &Call, selection: &Selection) -> Result<Self, CollectiveError> {
         check_arguments(call)?;
-        let Call { kind, root, .. } = *call;
-        Self {
-            kind,
-            count: elements(call.count, call.counts),
-            root,
-            outermost: true,
-            ..Self::DISCOVERY
-        }
-        .with_algorithm(call, selection)
+        let Call { kind, root, element, nonblocking, .. } = *call;
+        let count = elements(call.count, call.counts);
+        let arguments = Subcall { kind, count, element, root, scope: Scope::Everyone, nonblocking };
+        Self { outermost: true, ..Self::new(arguments, selection.library()) }
+            .planned(call, |task| selection.plan(task))
     }
 
-    fn nested(nested: Nested, call: &Call, selection: &Selection) -> Result<Self, CollectiveError> {
+    fn nested(
+        &self,
+        nested: Nested,
+        call: &Call,
+        selection: &Selection,
+    ) -> Result<Self, CollectiveError> {
         match nested {
-            Nested::HostDiscovery => Ok(Self::DISCOVERY),
-            Nested::Configured { kind, count, root, within_host } => {
-                Self { kind, count, root: root as u32, within_host, ..Self::DISCOVERY }
-                    .with_algorithm(call, selection)
+            Nested::Configured(arguments) => {
+                Self::new(arguments, self.library).planned(call, |task| selection.plan(task))
+            }
+            Nested::Part(part) | Nested::Beside { part, .. } => {
+                Self::new(part, self.library).planned(call, |task| Ok(decision::flat(task)))
+            }
+            Nested::HostDiscovery => {
+                let (kind, scope) = (CollectiveKind::Allgather, Scope::Everyone);
+                let arguments = Subcall { kind, root: 0, scope, ..self.arguments };
+                let plan = Plan::of(two_level::discover_hosts);
+                Ok(Self { plan, ..Self::new(arguments, self.library) })
             }
         }
     }
 
-    fn with_algorithm(self, call: &Call, selection: &Selection) -> Result<Self, CollectiveError> {
-        let task = self.task(call);
+    #[inline]
+    fn planned(
+        self,
+        call: &Call,
+        decide: impl FnOnce(&mut Task) -> Result<Plan, CollectiveError>,
+    ) -> Result<Self, CollectiveError> {
+        let mut task = self.task(call);
         if task.count.saturating_mul(task.element).saturating_mul(task.team.size) > MAX_CALL_BYTES {
             return Err(CollectiveProblem::TooLarge(call.kind).into());
         }
-        let choice = selection.choose(&task);
-        let (run, parameter) = if self.outermost && call.nonblocking && choice.is_default() {
-            (flat::nonblocking(self.kind), 0)
-        } else {
-            choice.prepare(&task)?
-        };
-        Ok(Self { run, parameter, ..self })
+        let plan = decide(&mut task)?;
+        Ok(Self { plan, library: task.library, ..self })
     }
 
+    #[inline]
     fn task<'a>(&self, call: &Call<'a>) -> Task<'a> {
-        let rank = call.rank.into();
+        let Subcall { kind, count, element, root, scope, nonblocking } = self.arguments;
         Task {
-            kind: self.kind,
-            team: if self.within_host {
-                call.group.layout().neighbours(rank)
-            } else {
-                Team::spaced(0, 1, call.group.size().into(), rank)
-            },
-            root: self.root.into(),
-            count: self.count,
-            element: call.element,
+            kind,
+            team: scope.team(call.group, call.rank.into()),
+            root: root.into(),
+            count,
+            element,
             counts: if self.outermost { call.counts } else { &[] },
             received: if self.outermost { call.received } else { &[] },
-            parameter: self.parameter.into(),
+            parameter: self.plan.parameter.into(),
+            segment: self.plan.segment.into(),
             group: call.group,
-            within_host: self.within_host,
+            scope,
+            nonblocking,
+            in_place: self.outermost && call.in_place,
+            library: self.library,
         }
     }
 }
 
 /// Algorithms index by rank and divide by the element size without looking.
 fn check_arguments(call: &Call) -> Result<(), CollectiveProblem> {
-    use CollectiveKind::{Allgatherv, Alltoallv, ReduceScatter, ReduceScatterBlock, Scatterv};
+    use CollectiveKind::*;
     let ranks = call.group.size();
     let whole = |list: &[u64]| list.len() == ranks as usize;
     let lists_fit = match call.kind {
         Alltoallv => whole(call.counts) && whole(call.received),
         Allgatherv | ReduceScatter | ReduceScatterBlock => whole(call.counts),
         Scatterv => whole(call.counts) || call.rank != call.root,
+        Gatherv if call.rank == call.root => call.counts.is_empty() && whole(call.received),
         _ => call.counts.is_empty(),
     };
     if lists_fit && call.rank.max(call.root) < ranks && (1..=MAX_CALL_BYTES).contains(&call.element)

@@ -6,15 +6,23 @@
 //! round is full, `?` carries [`Stop::Paused`] out. So the phases must depend on the task alone,
 //! and steps can be written only inside a turn, which the types enforce.
 
-use super::task::Task;
+use super::call::{Slot, Step};
+use super::error::CollectiveProblem;
+use super::parts::doublings;
+use super::task::{Scope, Task};
 use super::team::Peer;
-use super::{CollectiveProblem, Slot, Step};
 use crate::trace::CollectiveKind;
 
 /// Why an algorithm returned before its end.
 pub(super) enum Stop {
     Paused,
     Refused(Box<CollectiveProblem>),
+}
+
+impl From<Box<CollectiveProblem>> for Stop {
+    fn from(problem: Box<CollectiveProblem>) -> Self {
+        Self::Refused(problem)
+    }
 }
 
 pub(super) type Flow = Result<(), Stop>;
@@ -25,17 +33,45 @@ pub(super) type Run = fn(&Task, &mut Script) -> Flow;
 /// The state of the rare phase whose turns cannot be worked out from their number.
 pub(super) type Notes = [u64; 5];
 
-/// A collective that must run to its end before its caller goes on.
+/// A collective that an algorithm calls.
 #[derive(Clone, Copy)]
 pub(super) enum Nested {
-    /// Whichever algorithm the user's selection gives.
-    Configured {
-        kind: CollectiveKind,
-        count: u64,
-        root: u64,
-        within_host: bool,
+    /// By whichever algorithm the user's selection gives.
+    Configured(Subcall),
+    /// By the algorithm that the library has for ranks that are all alike.
+    Part(Subcall),
+    /// Such a part, for which the caller waits only at its next join.
+    Beside {
+        part: Subcall,
+        lane: u8,
     },
     HostDiscovery,
+}
+
+/// The arguments of a nested collective.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Subcall {
+    pub kind: CollectiveKind,
+    pub count: u64,
+    pub element: u64,
+    pub root: u32,
+    pub scope: Scope,
+    pub nonblocking: bool,
+}
+
+impl Subcall {
+    /// A blocking `kind` of the data of `task`, among its members.
+    pub fn new(kind: CollectiveKind, task: &Task) -> Self {
+        let Task { count, element, scope, .. } = *task;
+        Self { kind, count, element, root: task.root as u32, scope, nonblocking: false }
+    }
+}
+
+/// The work that only some calls, under some libraries, have to do.
+#[derive(Clone, Copy)]
+pub(super) struct Extras {
+    pub host_discovery: bool,
+    pub arithmetic: bool,
 }
 
 pub(super) struct Script<'a> {
@@ -53,11 +89,11 @@ impl<'a> Script<'a> {
     pub fn resume(
         taken: u64,
         notes: &'a mut Option<Box<Notes>>,
-        hosts_known: bool,
+        extras: Extras,
         steps: &'a mut Vec<Step>,
         round_length: usize,
     ) -> Self {
-        let turn = Turn { steps, nested: None, hosts_known };
+        let turn = Turn { steps, nested: None, extras };
         Self { turn, round_length, taken, to_skip: taken, notes }
     }
 
@@ -95,13 +131,13 @@ impl<'a> Script<'a> {
     /// A phase whose turns get the distances 1, 2, 4, ... below `size`.
     #[inline]
     pub fn rising(&mut self, size: u64, mut body: impl FnMut(&mut Turn, u64)) -> Flow {
-        self.repeat(super::parts::doublings(size), |turn, level| body(turn, 1 << level))
+        self.repeat(doublings(size), |turn, level| body(turn, 1 << level))
     }
 
     /// A phase whose turns get the distances of [`Self::rising`] in reverse.
     #[inline]
     pub fn falling(&mut self, size: u64, mut body: impl FnMut(&mut Turn, u64)) -> Flow {
-        let levels = super::parts::doublings(size);
+        let levels = doublings(size);
         self.repeat(levels, |turn, level| body(turn, 1 << (levels - 1 - level)))
     }
 
@@ -131,9 +167,14 @@ impl<'a> Script<'a> {
         self.once(|turn| turn.then_configured(kind, task))
     }
 
-    /// Finds out which ranks share a host, unless this rank knows already.
+    /// Runs `task` as a `kind`, with the algorithm that its library has for ranks that are all alike.
+    pub fn part(&mut self, kind: CollectiveKind, task: &Task) -> Flow {
+        self.once(|turn| turn.then(Nested::Part(Subcall::new(kind, task))))
+    }
+
+    /// Finds out which ranks share a host, where that takes messages.
     pub fn discover_hosts(&mut self) -> Flow {
-        self.once(|turn| turn.nested = (!turn.hosts_known).then_some(Nested::HostDiscovery))
+        self.once(|turn| turn.nested = turn.extras.host_discovery.then_some(Nested::HostDiscovery))
     }
 }
 
@@ -141,7 +182,7 @@ impl<'a> Script<'a> {
 pub(super) struct Turn<'a> {
     steps: &'a mut Vec<Step>,
     nested: Option<Nested>,
-    hosts_known: bool,
+    extras: Extras,
 }
 
 impl Turn<'_> {
@@ -173,6 +214,19 @@ impl Turn<'_> {
         self.steps.push(Step::Wait(slot as Slot));
     }
 
+    /// Reduces `bytes` that have arrived. A family that also serves collectives without arithmetic
+    /// need not ask: there this writes nothing.
+    pub fn combine(&mut self, bytes: u64) {
+        if self.extras.arithmetic && bytes > 0 {
+            self.steps.push(Step::Combine { bytes });
+        }
+    }
+
+    /// Waits for the parts that run beside this one.
+    pub fn join(&mut self) {
+        self.steps.push(Step::Join);
+    }
+
     /// A send that is waited for even when it is small.
     pub fn isend_and_wait(&mut self, to: Peer, bytes: u64) {
         self.isend(to, bytes);
@@ -195,7 +249,11 @@ impl Turn<'_> {
 
     /// Follows this turn with [`Script::configured`].
     pub fn then_configured(&mut self, kind: CollectiveKind, task: &Task) {
-        let Task { count, root, within_host, .. } = *task;
-        self.nested = Some(Nested::Configured { kind, count, root, within_host });
+        self.then(Nested::Configured(Subcall::new(kind, task)));
+    }
+
+    /// Follows this turn with a nested collective.
+    pub fn then(&mut self, nested: Nested) {
+        self.nested = Some(nested);
     }
 }

@@ -2,24 +2,34 @@
 
 use std::sync::Arc;
 
+use super::catalog::algorithm::Selector;
+use super::choice::Choice;
+use super::decision::{self, Plan};
+use super::error::{CollectiveError, CollectiveProblem};
+use super::library::Library;
+use super::table::{DecisionTable, Rule, TableFormat};
 use super::task::Task;
-use super::{
-    Choice, CollectiveError, CollectiveProblem, DecisionTable, Library, Rule, algorithms, selector,
-    table,
-};
 use crate::diagnostic::excerpt;
-use crate::trace::CollectiveKind;
+use crate::trace::CollectiveKind::{self, ReduceScatter, ReduceScatterBlock};
 
 type ByKind<T> = [T; CollectiveKind::ALL.len()];
 
+/// The names that every collective has.
+const SELECTORS: [&str; 3] = ["default", "mpich", "ompi"];
+
 /// The user's choices. For each call the first of these that speaks decides, in whatever order
-/// they were given: a named algorithm, a rule of the decision table, the selector, the default.
+/// they were given: a named algorithm, a rule of the decision table, the selector, the library.
+///
+/// What is said of `reduce_scatter` holds for `reduce_scatter_block` too, unless that has a name or
+/// a rule of its own.
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
     library: Library,
     named: ByKind<Option<Choice>>,
     table: Option<Arc<DecisionTable>>,
     selected: ByKind<Option<Choice>>,
+    /// The most messages that one call may post at once, over all its ranks.
+    room: Option<u64>,
 }
 
 impl Selection {
@@ -39,20 +49,20 @@ impl Selection {
         Ok(())
     }
 
-    /// The same, but with `choice` named for its collective.
+    /// The same choices, but with `choice` named for its collective.
     pub fn with(&self, choice: Choice) -> Self {
         let mut selection = self.clone();
         selection.named[choice.kind() as usize] = Some(choice);
         selection
     }
 
-    /// Names the selector of every collective that has a choice, as `smpi/coll-selector` does.
+    /// Names the selector of every collective, as `smpi/coll-selector` does.
     pub fn set_selector(&mut self, name: &str) -> Result<(), CollectiveError> {
-        if !selector::NAMES.contains(&name) {
+        if !SELECTORS.contains(&name) {
             let error = CollectiveError::from(CollectiveProblem::UnknownSelector(excerpt(name)));
             return Err(error.help("the selectors are `default`, `mpich` and `ompi`"));
         }
-        for kind in CollectiveKind::ALL.into_iter().filter(|kind| algorithms(*kind).len() > 1) {
+        for kind in CollectiveKind::ALL {
             self.selected[kind as usize] = Some(Choice::named(kind, name)?);
         }
         Ok(())
@@ -63,46 +73,121 @@ impl Selection {
         self.table = Some(Arc::new(table));
     }
 
-    /// The same choices as one table, which needs no other setting beside it.
-    pub fn to_table(&self) -> DecisionTable {
-        let mut table = DecisionTable::default();
+    /// Refuses the calls whose ranks would together post more than `messages` at once.
+    pub fn set_room(&mut self, messages: u64) {
+        self.room = Some(messages);
+    }
+
+    /// The same library with `table`, and no other choice.
+    pub fn with_only(&self, table: DecisionTable) -> Self {
+        let Self { library, room, .. } = *self;
+        Self { library, room, table: Some(Arc::new(table)), ..Self::default() }
+    }
+
+    /// The decision table, if there is one.
+    pub fn table(&self) -> Option<&DecisionTable> {
+        self.table.as_deref()
+    }
+
+    /// The same choices as rules, in the terms of the table if there is one.
+    pub fn to_rules(&self) -> Vec<Rule> {
+        let mut rules = Vec::new();
         for kind in CollectiveKind::ALL {
-            self.rules(kind).iter().for_each(|rule| table.push(rule.clone()));
+            if let Some(table) = self.table().filter(|_| self.named(kind).is_none()) {
+                rules.extend_from_slice(table.rules(kind));
+            }
+            // The blocks follow the rules of reduce_scatter, which already end as theirs would.
+            let is_implied = kind == ReduceScatterBlock && self.named[kind as usize].is_none();
             let rest = self.fallback(kind);
-            if !rest.is_default() {
-                table.push(Rule::always(rest));
+            if !rest.is_default() && !is_implied {
+                rules.push(Rule::always(rest));
             }
         }
-        table
+        rules
     }
 
     /// What every call of `kind` uses; `None` if a decision table has a say.
     pub fn sole_choice(&self, kind: CollectiveKind) -> Option<Choice> {
-        self.rules(kind).is_empty().then(|| self.fallback(kind))
+        let has_a_say = |table: &DecisionTable| {
+            table.format() == TableFormat::OpenMpiRules
+                || !table.rules(kind).is_empty()
+                || (kind == ReduceScatterBlock && !table.rules(ReduceScatter).is_empty())
+        };
+        let is_sole = self.named(kind).is_some() || !self.table().is_some_and(has_a_say);
+        is_sole.then(|| self.fallback(kind).under(self.library))
     }
 
-    /// The rules of the table, unless a named algorithm overrides them.
-    fn rules(&self, kind: CollectiveKind) -> &[Rule] {
-        match (&self.table, self.named[kind as usize]) {
-            (Some(table), None) => table.rules(kind),
-            _ => &[],
+    #[inline]
+    fn named(&self, kind: CollectiveKind) -> Option<Choice> {
+        match self.named[kind as usize] {
+            None if kind == ReduceScatterBlock => Some(self.named(ReduceScatter)?.for_kind(kind)),
+            named => named,
         }
     }
 
     /// What a call that no rule covers uses.
+    #[inline]
     fn fallback(&self, kind: CollectiveKind) -> Choice {
-        let chosen = self.named[kind as usize].or(self.selected[kind as usize]);
+        let chosen = self.named(kind).or(self.selected[kind as usize]);
         chosen.unwrap_or_else(|| Choice::default_for(kind))
     }
 
+    /// The plan for `task`, whose library becomes that of the rules that decided it.
     #[inline]
-    pub(super) fn choose(&self, task: &Task) -> Choice {
-        table::decide(self.rules(task.kind), task).unwrap_or_else(|| self.fallback(task.kind))
+    pub(super) fn plan(&self, task: &mut Task) -> Result<Plan, CollectiveError> {
+        let plan = self.decide(task)?;
+        match self.room {
+            Some(room) if plan.is_at_once => check_room(task, room).map(|()| plan),
+            _ => Ok(plan),
+        }
+    }
+
+    #[inline]
+    fn decide(&self, task: &mut Task) -> Result<Plan, CollectiveError> {
+        let kind = task.kind;
+        let Some(table) = self.table().filter(|_| self.named(kind).is_none()) else {
+            return decision::chosen(self.fallback(kind), task);
+        };
+        let ruled = table.decide_task(kind, task);
+        match table.format() {
+            TableFormat::Toml => {
+                let ruled = match ruled {
+                    None if kind == ReduceScatterBlock => table.decide_task(ReduceScatter, task),
+                    ruled => ruled,
+                };
+                decision::chosen(ruled.unwrap_or_else(|| self.fallback(kind)).for_kind(kind), task)
+            }
+            TableFormat::OpenMpiRules => {
+                task.library = task.library.or_open_mpi();
+                match ruled.filter(|_| !task.nonblocking) {
+                    Some(choice) => decision::chosen(choice, task),
+                    None => decision::selected(Selector::Tuned, task),
+                }
+            }
+        }
     }
 }
 
-impl From<DecisionTable> for Selection {
-    fn from(table: DecisionTable) -> Self {
-        Self { table: Some(Arc::new(table)), ..Self::default() }
+/// Refuses `task`, whose ranks each post a message for every other, if those do not fit in `room`.
+fn check_room(task: &Task, room: u64) -> Result<(), CollectiveError> {
+    use CollectiveKind::*;
+    let (kind, ranks) = (task.kind, task.team.size);
+    let messages = match kind {
+        // Only the blocks that are not empty are sent, and the trace itself lists each of those.
+        Alltoallv if task.library == Library::OpenMpi => 0,
+        Scan | Exscan => ranks * (ranks - 1) / 2,
+        _ => ranks * (ranks - 1),
+    };
+    if messages <= room {
+        return Ok(());
     }
+    let cheaper = match kind {
+        Alltoall | Allgather => "bruck",
+        Alltoallv => "batches_32",
+        Allgatherv => "ompi_bruck",
+        ReduceScatter | ReduceScatterBlock => "ompi_butterfly",
+        _ => "rdb",
+    };
+    Err(CollectiveError::from(CollectiveProblem::TooManyPending { kind, ranks, messages, room })
+        .help(format!("--set {kind}={cheaper} keeps few messages pending")))
 }

@@ -24,6 +24,8 @@ pub(super) struct Team<'a> {
     members: Members<'a>,
     /// The member at position 0.
     origin: u64,
+    /// The member that has changed places with member 0.
+    exchanged: u64,
     pub size: u64,
     /// The caller's position.
     pub me: u64,
@@ -32,16 +34,32 @@ pub(super) struct Team<'a> {
 impl<'a> Team<'a> {
     /// The `size` ranks `first`, `first + stride`, ...
     pub fn spaced(first: u64, stride: u64, size: u64, me: u64) -> Self {
-        Self { members: Members::Spaced { first, stride }, origin: 0, size, me }
+        Self { members: Members::Spaced { first, stride }, origin: 0, exchanged: 0, size, me }
     }
 
     pub fn listed(ranks: &'a [u32], me: u64) -> Self {
-        Self { members: Members::Listed(ranks), origin: 0, size: ranks.len() as u64, me }
+        Self {
+            members: Members::Listed(ranks),
+            origin: 0,
+            exchanged: 0,
+            size: ranks.len() as u64,
+            me,
+        }
     }
 
     /// The same members, turned so that `root` is at position 0.
     pub fn rooted_at(self, root: u64) -> Self {
         Self { origin: self.wrap(self.origin + root), me: self.before(root), ..self }
+    }
+
+    /// The same members, with `root` and the first in each other's places.
+    pub fn exchanging(self, root: u64) -> Self {
+        let team = Self { exchanged: root, ..self };
+        Self { me: team.exchange(self.me), ..team }
+    }
+
+    fn exchange(&self, member: u64) -> u64 {
+        if member == 0 || member == self.exchanged { member ^ self.exchanged } else { member }
     }
 
     /// `position` modulo the size, without a division: it must be under twice the size.
@@ -65,7 +83,7 @@ impl<'a> Team<'a> {
     }
 
     pub fn at(&self, position: u64) -> Peer {
-        let member = self.wrap(self.origin + position);
+        let member = self.exchange(self.wrap(self.origin + position));
         Peer(match self.members {
             Members::Spaced { first, stride } => (first + member * stride) as u32,
             Members::Listed(ranks) => ranks[member as usize],

@@ -9,12 +9,14 @@ use super::team::{Peer, Team};
 pub(super) enum Shape {
     /// The children of v are v + 1, v + 2, v + 4, ..., up to its lowest set bit.
     Binomial,
+    /// The children of v are v + 2^k, for each 2^k above v.
+    RisingBinomial,
     /// The children of v are a·v + 1 to a·v + a: a chain for a = 1, a binary heap for a = 2.
     Nary(u64),
     /// Binary, with each level's first children before its second ones.
     Strided,
-    /// Up to 32 chains that hang from the top.
-    Chains,
+    /// Up to this many chains that hang from the top, the longer ones first.
+    Chains(u64),
     /// Binary, with the last position of each range on top of it.
     InOrder,
 }
@@ -29,7 +31,13 @@ impl Shape {
         let (parent, children, spacing) = match self {
             Self::Binomial => {
                 let parent = (me > 0).then(|| me & (me - 1));
-                (parent, doublings(binomial_subtree(me, size)), Spacing::Doubling)
+                (parent, doublings(binomial_subtree(me, size)), Spacing::Doubling(1))
+            }
+            Self::RisingBinomial => {
+                let nearest = (me + 1).next_power_of_two();
+                let children = doublings(size - me).saturating_sub(nearest.ilog2().into());
+                let parent = (me > 0).then(|| me - power_within(me));
+                (parent, children, Spacing::Doubling(nearest))
             }
             Self::Nary(arity) => {
                 let first = arity * me + 1;
@@ -37,7 +45,7 @@ impl Shape {
                 (parent, size.saturating_sub(first).min(arity), Spacing::every(first, 1))
             }
             Self::Strided => strided(me, size),
-            Self::Chains => chains(me, size),
+            Self::Chains(most) => chains(me, size, most),
             Self::InOrder => in_order(me, size),
         };
         Node { team, parent: parent.map(|parent| team.at(parent)), children, spacing }
@@ -62,10 +70,10 @@ fn strided(me: u64, size: u64) -> Family {
     (parent, children, Spacing::every(me + width, width as i64))
 }
 
-fn chains(me: u64, size: u64) -> Family {
-    let count = (size / 2).min(32);
+fn chains(me: u64, size: u64, most: u64) -> Family {
+    let count = most.min(size - 1);
     if count == 0 {
-        return (None, 0, Spacing::Doubling);
+        return (None, 0, Spacing::Doubling(1));
     }
     let (length, longer) = ((size - 1) / count, (size - 1) % count);
     if me == 0 {
@@ -96,13 +104,10 @@ fn in_order(me: u64, size: u64) -> Family {
 
 #[derive(Clone, Copy)]
 enum Spacing {
-    Doubling,
+    /// This far from the parent, then twice as far, and so on.
+    Doubling(u64),
     /// `gap` apart, and one more after each of the `longer` first.
-    Even {
-        first: u64,
-        gap: i64,
-        longer: u64,
-    },
+    Even { first: u64, gap: i64, longer: u64 },
 }
 
 impl Spacing {
@@ -123,7 +128,7 @@ pub(super) struct Node<'a> {
 impl Node<'_> {
     pub fn child_position(&self, index: u64) -> u64 {
         match self.spacing {
-            Spacing::Doubling => self.team.me + (1 << index),
+            Spacing::Doubling(nearest) => self.team.me + (nearest << index),
             Spacing::Even { first, gap, longer } => {
                 first.wrapping_add_signed(gap * index as i64) + index.min(longer)
             }
@@ -146,7 +151,38 @@ impl Node<'_> {
 
     /// Receives from each child in order, then sends to the parent.
     pub fn up(&self, turn: &mut Turn, bytes: u64) {
-        self.each_child().for_each(|child| turn.recv(child));
+        for child in self.each_child() {
+            turn.recv(child);
+            turn.combine(bytes);
+        }
         self.parent.into_iter().for_each(|parent| turn.send(parent, bytes));
+    }
+}
+
+/// One member's links in the tree whose positions are read in base 4.
+#[derive(Clone, Copy)]
+pub(super) struct FourNomial<'a> {
+    team: Team<'a>,
+    /// The number of digits that its children can differ in.
+    pub levels: u32,
+}
+
+impl<'a> FourNomial<'a> {
+    pub fn new(team: Team<'a>) -> Self {
+        let levels = match team.me {
+            0 => team.size.ilog(4) + 1,
+            me => me.trailing_zeros() / 2,
+        };
+        Self { team, levels }
+    }
+
+    pub fn parent(&self) -> Option<Peer> {
+        (self.team.me > 0).then(|| self.team.at(self.team.me & !(3 << (2 * self.levels))))
+    }
+
+    /// Those that differ from this member in digit `level`.
+    pub fn children(&self, level: u32) -> impl DoubleEndedIterator<Item = Peer> + Clone {
+        let positions = (1..4).map(move |digit| self.team.me + (digit << (2 * level)));
+        positions.filter(|position| *position < self.team.size).map(|child| self.team.at(child))
     }
 }

@@ -174,6 +174,10 @@ impl<'r, const OBSERVED: bool> Replay<'r, OBSERVED> {
             Step::Recv { from } => (from, None, Request::Blocking),
             Step::Irecv { from } => (from, None, Request::Anonymous),
             Step::IrecvAs { from, slot } => (from, None, Request::Named(slot)),
+            Step::Combine { .. } | Step::Fork { .. } | Step::Join => {
+                task.position += 1;
+                return Ok(Turn::Continue);
+            }
             Step::WaitAll | Step::Wait(_) => {
                 task.position += 1;
                 let waiter = &mut self.actors[actor as usize];
@@ -256,15 +260,17 @@ impl<'r, const OBSERVED: bool> Replay<'r, OBSERVED> {
             counts: &[],
             received: &[],
             nonblocking,
+            in_place: false,
             group,
         };
         let call = task.call.map_or(barrier, |call| {
-            let Collective { kind, root, count, element, .. } = *call;
+            let Collective { kind, root, count, element, in_place, .. } = *call;
             Call {
                 kind,
                 root,
                 count,
                 element,
+                in_place,
                 counts: &call.counts,
                 received: &call.received,
                 ..barrier

@@ -54,7 +54,8 @@ impl<'a> Trials<'a> {
         let current = self.scenario.selection.sole_choice(kind);
         let mut schedules: Vec<Vec<Choice>> = Vec::new();
         let candidates = self.candidates.iter().copied().filter(|choice| choice.kind() == kind);
-        for choice in candidates.chain(current) {
+        let library = self.scenario.selection.library();
+        for choice in candidates.map(|choice| choice.under(library)).chain(current) {
             match schedules.iter_mut().find(|names| self.is_same(&names[0], &choice)) {
                 Some(names) if names.contains(&choice) => {}
                 Some(names) if Some(choice) == current => names.insert(0, choice),

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use super::compare::{Comparison, Ranking, change, is_faster};
 use super::{Failure, Trials, simulate};
-use crate::collective::{Choice, DecisionTable, Rule, Selection};
+use crate::collective::{Choice, DecisionTable, Rule};
 use crate::replay::Watchers;
 use crate::scenario::Scenario;
 use crate::trace::CollectiveKind;
@@ -48,7 +48,7 @@ struct Band {
 
 struct Search<'a> {
     trials: &'a Trials<'a>,
-    start: DecisionTable,
+    start: Vec<Rule>,
     /// In the order of their rules: the narrow bands, then those of whole collectives.
     bands: Vec<Band>,
     makespan: Time,
@@ -60,7 +60,7 @@ impl Trials<'_> {
         let rankings = || comparison.collectives.iter();
         let mut search = Search {
             trials: self,
-            start: self.scenario.selection.to_table(),
+            start: self.scenario.selection.to_rules(),
             bands: rankings().flat_map(|ranking| self.narrow_bands(ranking.kind)).collect(),
             makespan: comparison.makespan,
         };
@@ -111,7 +111,10 @@ impl Trials<'_> {
     fn confirm(&self, table: String, before: Time) -> Result<Tuning, Failure> {
         let rules = DecisionTable::parse(Path::new("the tuned table"), &table)
             .expect("a table reads back as it was written");
-        let scenario = Scenario { selection: rules.clone().into(), ..self.scenario.clone() };
+        let scenario = Scenario {
+            selection: self.scenario.selection.with_only(rules.clone()),
+            ..self.scenario.clone()
+        };
         let makespan = simulate(self.workload, &scenario, Watchers::default())?.makespan;
         Ok(Tuning { table, makespan, change: change(before, makespan), rules })
     }
@@ -135,7 +138,7 @@ impl Search<'_> {
         let candidates: Vec<Choice> = candidates.filter(|choice| Some(*choice) != held).collect();
         let selection_with = |choice: &Choice| {
             self.bands[band].choice = Some(*choice);
-            Selection::from(self.table())
+            self.trials.scenario.selection.with_only(self.table())
         };
         let selections = candidates.iter().map(selection_with).collect();
         let results = self.trials.replay_each(selections);
@@ -155,12 +158,8 @@ impl Search<'_> {
 
     /// The rules found so far, ahead of those that the search started from.
     fn table(&self) -> DecisionTable {
-        let start = CollectiveKind::ALL.into_iter().flat_map(|kind| self.start.rules(kind));
-        self.bands
-            .iter()
-            .filter_map(Band::rule)
-            .chain(start.cloned())
-            .collect::<DecisionTable>()
-            .tidied()
+        let mut table = DecisionTable::default();
+        table.extend(self.bands.iter().filter_map(Band::rule).chain(self.start.iter().cloned()));
+        table.tidied()
     }
 }

@@ -1,7 +1,7 @@
 //! Names, choices, limits and a few schedules worked out by hand.
 
 use mpireplay::collective::Step::{self, *};
-use mpireplay::collective::{Call, Choice, DecisionTable, Group, Schedule, Selection};
+use mpireplay::collective::{Call, Choice, DecisionTable, Group, Library, Schedule, Selection};
 use mpireplay::trace::CollectiveKind::{self, *};
 
 use crate::collective_model::steps_of;
@@ -17,6 +17,7 @@ fn call(kind: CollectiveKind, group: &Group, rank: u32, bytes: u64) -> Call<'_> 
         counts,
         received,
         nonblocking: false,
+        in_place: false,
         group,
     }
 }
@@ -121,7 +122,8 @@ fn refusals_name_the_way_out() {
     assert!(refusal(Bcast, "ntsl").ends_with("did you mean `NTSL`?"));
     assert!(refusal(Allreduce, "impi").ends_with("the nearest is `mpich`"));
     assert!(refusal(Bcast, "nary_0").starts_with("there is no bcast algorithm called `nary_0`"));
-    assert!(refusal(Scan, "rdb").starts_with("scan has only one algorithm"));
+    assert!(refusal(Scan, "rdb@8KiB").starts_with("`rdb@8KiB` takes no size of segment"));
+    assert!(refusal(Bcast, "pipeline@big").contains("needs a size below 2GiB"));
     assert!(Selection::default().set_selector("mvapich2").is_err());
 
     let group = Group::new(0..12);
@@ -143,7 +145,8 @@ fn the_largest_sizes_overflow_nowhere() {
         let lists =
             matches!(kind, Alltoallv | Scatterv | Allgatherv | ReduceScatter | ReduceScatterBlock);
         let counts: &[u64] = if lists { &counts } else { &[] };
-        let call = Call { counts, received: counts, ..call(kind, &group, 0, 1 << 54) };
+        let received = if kind == Gatherv { &[1; 64] } else { counts };
+        let call = Call { counts, received, ..call(kind, &group, 0, 1 << 54) };
         match steps_of(&call, &named(kind, &choice.to_string()), true) {
             Ok(steps) => assert!(steps.len() < 10_000, "{kind} {choice}"),
             Err(error) => assert!(
@@ -171,12 +174,12 @@ fn rounds_stay_short_on_many_ranks() {
 
 #[test]
 fn a_table_reads_back_as_written() {
-    let table = DecisionTable::ompi(CollectiveKind::ALL);
+    let table = DecisionTable::ompi(Library::OpenMpi, CollectiveKind::ALL);
     assert_eq!(load(&table.to_string()).unwrap(), table);
     let typed = "\u{feff}[[bcast]]\r\nranks = '8 - 15'\r\nfrom = 1000\r\nbelow = '1MiB'\r\n\
-                 algorithm = 'nary_5'\r\n[[bcast]]\r\nranks = 4\r\nalgorithm = 'ompi'\r\n";
+                 algorithm = 'chains_5@4kB'\r\n[[bcast]]\r\nranks = 4\r\nalgorithm = 'ompi'\r\n";
     let tidy = "schema = 1\n\nbcast = [\n  \
-                { ranks = \"8-15\", from = 1000, below = \"1MiB\", algorithm = \"nary_5\" },\n  \
+                { ranks = \"8-15\", from = 1000, below = \"1MiB\", algorithm = \"chains_5@4000\" },\n  \
                 { ranks = 4, algorithm = \"ompi\" },\n]\n";
     assert_eq!(load(typed).unwrap().to_string(), tidy);
 }

@@ -156,8 +156,12 @@ fn the_list_has_names_aliases_and_needs() {
 #[test]
 fn the_printed_ompi_table_decides_as_the_selector_does() {
     let desk = mixed();
-    desk.run("algorithms --ompi-table -o ompi.toml", 0);
-    let makespan = |setting| seconds(&desk.json(&format!("run trace.txt --set {setting}"), 0));
-    assert_eq!(makespan("table=ompi.toml"), makespan("selector=ompi"));
-    assert_ne!(makespan("table=ompi.toml"), makespan("selector=default"));
+    for mpi in ["simgrid", "openmpi4"] {
+        desk.run(&format!("algorithms --ompi-table --mpi {mpi} -o ompi.toml"), 0);
+        let makespan = |setting| {
+            seconds(&desk.json(&format!("run trace.txt --set mpi={mpi} --set {setting}"), 0))
+        };
+        assert_eq!(makespan("table=ompi.toml"), makespan("selector=ompi"));
+        assert_ne!(makespan("table=ompi.toml"), makespan("selector=mpich"));
+    }
 }

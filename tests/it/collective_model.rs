@@ -8,16 +8,31 @@ use std::collections::VecDeque;
 
 use mpireplay::collective::{Call, CollectiveError, Schedule, Selection, Step};
 
-/// All of one rank's steps.
+/// All of one rank's steps, with those of each forked part in place of its fork.
 pub fn steps_of(
+    call: &Call,
+    selection: &Selection,
+    hosts_known: bool,
+) -> Result<Vec<Step>, CollectiveError> {
+    let mut schedule = Schedule::default();
+    schedule.start();
+    drain(schedule, call, selection, hosts_known)
+}
+
+fn drain(
+    mut schedule: Schedule,
     call: &Call,
     selection: &Selection,
     mut hosts_known: bool,
 ) -> Result<Vec<Step>, CollectiveError> {
-    let (mut schedule, mut all, mut round) = (Schedule::default(), Vec::new(), Vec::new());
-    schedule.start();
+    let (mut all, mut round) = (Vec::new(), Vec::new());
     while schedule.next_round(call, selection, &mut hosts_known, &mut round)? {
         all.append(&mut round);
+        if let Some(Step::Fork { .. }) = all.last() {
+            let mut part = Schedule::default();
+            schedule.fork(&mut part);
+            all.extend(drain(part, call, selection, hosts_known)?);
+        }
     }
     Ok(all)
 }
@@ -119,13 +134,14 @@ impl Run {
                 self.messages[message].receive_posted = true;
                 Some(Request::Receive(message))
             }
-            Step::WaitAll | Step::Wait(_) => None,
+            _ => None,
         };
         let rank = &mut self.ranks[me];
         rank.next += 1;
         match step {
             Step::Send { .. } | Step::Recv { .. } => rank.awaited.extend(request),
             Step::Isend { .. } | Step::Irecv { .. } => rank.anonymous.extend(request),
+            Step::Combine { .. } | Step::Fork { .. } | Step::Join => {}
             Step::WaitAll => std::mem::swap(&mut rank.awaited, &mut rank.anonymous),
             Step::IrecvAs { slot, .. } => {
                 rank.named.resize(rank.named.len().max(slot as usize + 1), None);

@@ -1,10 +1,12 @@
 //! Every algorithm pairs its messages, never deadlocks, and can deliver all the data.
 
 use fastrand::Rng;
-use mpireplay::collective::{Call, Choice, CollectiveProblem, Group, Selection, Step};
+use mpireplay::collective::{Call, Choice, CollectiveProblem, Group, Library, Selection, Step};
 use mpireplay::trace::CollectiveKind::{self, *};
 use rayon::prelude::*;
+use strum::VariantArray;
 
+use crate::collective_libraries::under;
 use crate::collective_model::{Run, steps_of};
 
 /// One call, with the arguments of all its ranks.
@@ -18,6 +20,7 @@ struct Trial {
     hosts: Vec<u32>,
     hosts_known: bool,
     nonblocking: bool,
+    in_place: bool,
 }
 
 impl Trial {
@@ -28,14 +31,22 @@ impl Trial {
         let count = |rng: &mut Rng| rng.u64(1 << bits >> 1..1 << bits) / element;
         let is_uneven = match kind {
             Alltoallv | Gatherv | Scatterv | Allgatherv => true,
-            ReduceScatter | ReduceScatterBlock => rng.bool(),
+            ReduceScatter => rng.bool(),
             _ => false,
         };
         let mut row = || match is_uneven {
             true => (0..ranks).map(|_| count(rng) * rng.u64(..3)).collect(),
             false => vec![count(rng); ranks],
         };
-        let counts = (0..if kind == Alltoallv { ranks } else { 1 }).map(|_| row()).collect();
+        let mut counts: Vec<Vec<u64>> =
+            (0..if kind == Alltoallv { ranks } else { 1 }).map(|_| row()).collect();
+        let in_place = rng.u8(..8) == 0;
+        if in_place && kind == Alltoallv {
+            // A rank gets back as much as it gives.
+            for (from, to) in (0..ranks).flat_map(|from| (0..from).map(move |to| (from, to))) {
+                counts[from][to] = counts[to][from];
+            }
+        }
         let divisors: Vec<usize> = (1..=ranks).filter(|k| ranks.is_multiple_of(*k)).collect();
         let (per_host, placement) = (rng.choice(divisors).unwrap(), rng.u8(..4));
         let hosts = (0..ranks).map(|rank| match placement {
@@ -47,7 +58,7 @@ impl Trial {
         let is_rooted = matches!(kind, Bcast | Reduce | Gather | Gatherv | Scatter | Scatterv);
         let root = if is_rooted { rng.usize(..ranks) } else { 0 };
         let (hosts_known, nonblocking) = (rng.u8(..8) > 0, false);
-        Self { kind, root, element, counts, hosts, hosts_known, nonblocking }
+        Self { kind, root, element, counts, hosts, hosts_known, nonblocking, in_place }
     }
 
     /// `None` if the algorithm says that it does not apply.
@@ -59,6 +70,7 @@ impl Trial {
                 Alltoallv => (&self.counts[rank], &received),
                 Allgatherv | ReduceScatter | ReduceScatterBlock => (&self.counts[0], &[]),
                 Scatterv if rank == self.root => (&self.counts[0], &[]),
+                Gatherv if rank == self.root => (&[], &self.counts[0]),
                 _ => (&[], &[]),
             };
             let call = Call {
@@ -70,6 +82,7 @@ impl Trial {
                 counts,
                 received,
                 nonblocking: self.nonblocking,
+                in_place: self.in_place,
                 group: &group,
             };
             let refusal = steps_of(&call, selection, self.hosts_known).map_err(|error| {
@@ -117,6 +130,27 @@ impl Trial {
         // A flow for each rank is too slow on many ranks.
         let samples = if ranks <= 8 { (0..ranks).collect() } else { vec![rng.usize(..ranks)] };
         samples.into_iter().try_for_each(|rank| self.check_flows(&run, rank, rng.usize(..ranks)))
+    }
+
+    /// Reducing P vectors takes P - 1 operations on each element, wherever they are done.
+    fn check_arithmetic(&self, programs: &[Vec<Step>], library: Library) -> Result<(), String> {
+        let combined = |step: &Step| if let Step::Combine { bytes } = step { *bytes } else { 0 };
+        let combined: u64 = programs.iter().flatten().map(combined).sum();
+        let (others, vector) = (programs.len() as u64 - 1, self.counts[0][0] * self.element);
+        let least = match self.kind {
+            _ if library == Library::SimGrid => None,
+            Reduce | Allreduce | Scan => Some(others * vector),
+            Exscan => Some(others.saturating_sub(1) * vector),
+            ReduceScatter | ReduceScatterBlock => {
+                Some(others * self.counts[0].iter().sum::<u64>() * self.element)
+            }
+            _ => None,
+        };
+        match least {
+            None if combined > 0 => Err("it does arithmetic".to_owned()),
+            Some(least) if combined < least => Err(format!("combines {combined} of {least} bytes")),
+            _ => Ok(()),
+        }
     }
 
     /// Data that is neither combined nor copied on its way must fit through all at once.
@@ -171,12 +205,21 @@ fn prove(
             let mut trial = Trial::random(choice.kind(), ranks, &mut rng);
             trial.nonblocking = rng.u8(..8) == 0;
             let mut selection = Selection::default();
+            let library = *rng.choice(Library::VARIANTS).unwrap();
+            selection.set_library(library);
             configure(&mut selection, &mut rng);
+            let largest = trial.counts[0][0] * trial.element;
+            let segment = if rng.bool() { 0 } else { rng.u64(largest / 40..=largest) as u32 };
+            let choice = choice.with_segment(segment);
             selection.set(choice.kind(), &choice.to_string()).unwrap();
             let Some(programs) = trial.programs(&selection) else { continue };
             applied += 1;
-            if let Err(fault) = trial.check(&programs, &mut rng) {
-                return Some(format!("{} {choice}: {fault}\n{trial:?}", choice.kind()));
+            let arithmetic = trial.check_arithmetic(&programs, library);
+            if let Err(fault) = trial.check(&programs, &mut rng).and(arithmetic) {
+                return Some(format!(
+                    "{} {choice} under {library}: {fault}\n{trial:?}",
+                    choice.kind()
+                ));
             }
         }
         (applied == 0).then(|| format!("{} {choice} never applied", choice.kind()))
@@ -214,14 +257,18 @@ fn every_algorithm_is_sound_on_every_rank_count() {
 }
 
 #[test]
-fn nonblocking_schedules_are_sound() {
-    let mut rng = Rng::with_seed(1);
-    for (kind, ranks) in CollectiveKind::ALL.into_iter().flat_map(|k| (1..=9).map(move |n| (k, n)))
-    {
-        let trial = Trial { nonblocking: true, ..Trial::random(kind, ranks, &mut rng) };
-        let programs = trial.programs(&Selection::default()).unwrap();
-        assert_eq!(trial.check(&programs, &mut rng), Ok(()), "{trial:?}");
-    }
+fn each_librarys_own_decisions_are_sound() {
+    let every_kind = |library: &Library| CollectiveKind::ALL.map(|kind| (*library, kind));
+    let cases: Vec<_> = Library::VARIANTS.iter().flat_map(every_kind).collect();
+    cases.into_par_iter().enumerate().for_each(|(number, (library, kind))| {
+        let mut rng = Rng::with_seed(number as u64);
+        for (ranks, nonblocking) in (1..=12).flat_map(|ranks| [(ranks, false), (ranks, true)]) {
+            let trial = Trial { nonblocking, ..Trial::random(kind, ranks, &mut rng) };
+            let programs = trial.programs(&under(library)).unwrap();
+            assert_eq!(trial.check(&programs, &mut rng), Ok(()), "{library} {trial:?}");
+            assert_eq!(trial.check_arithmetic(&programs, library), Ok(()), "{library} {trial:?}");
+        }
+    });
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Bruck's dissemination: shifts by 1, 2, 4, ..., on any number of ranks.
 
+use crate::collective::parts::doublings;
 use crate::collective::script::{Flow, Script};
 use crate::collective::task::Task;
 
@@ -25,4 +26,23 @@ pub fn allgather(task: &Task, script: &mut Script) -> Flow {
         let bytes = task.blocks(team.me..end.min(team.size)) + wrapped;
         turn.shift(team.behind(hop), team.ahead(hop), bytes);
     })
+}
+
+/// Bruck's hops in falling order, so that the most data goes the least far. A rank holds the blocks
+/// of the ranks behind it by multiples of twice the hop, and each is a message of its own.
+pub fn sparbit_allgather(task: &Task, script: &mut Script) -> Flow {
+    let team = task.team;
+    for hop in (0..doublings(team.size)).rev().map(|level| 1 << level) {
+        script.repeat((team.size - hop).div_ceil(2 * hop), |turn, index| {
+            let (sent, received) = (2 * hop * index, 2 * hop * index + hop);
+            if task.block(team.before(sent)) > 0 {
+                turn.isend(team.ahead(hop), task.block(team.before(sent)));
+            }
+            if task.block(team.before(received)) > 0 {
+                turn.irecv(team.behind(hop));
+            }
+        })?;
+        script.wait_all()?;
+    }
+    Ok(())
 }

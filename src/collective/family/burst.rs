@@ -36,7 +36,7 @@ pub fn alltoallv(task: &Task, script: &mut Script) -> Flow {
 
 pub fn sparse_alltoallv(task: &Task, script: &mut Script) -> Flow {
     each_other(&task.team, script, |turn, other, position| {
-        if task.received[position as usize] > 0 {
+        if task.expects_from(position) {
             turn.irecv(other);
         }
     })?;
@@ -47,22 +47,43 @@ pub fn sparse_alltoallv(task: &Task, script: &mut Script) -> Flow {
     script.wait_all()
 }
 
-/// One burst for each four distances, from `nearest` on. Distance 0 is a real message to self.
-pub fn in_batches(task: &Task, script: &mut Script, nearest: u64) -> Flow {
-    const BATCH: u64 = 4;
+/// One burst for each `batch` distances, from `nearest` on. Distance 0 is a message to self.
+fn batches(task: &Task, script: &mut Script, batch: u64, nearest: u64, empties: Empties) -> Flow {
     let team = task.team;
-    script.repeat(team.size.div_ceil(BATCH), |turn, batch| {
-        let distances = (batch * BATCH).max(nearest)..((batch + 1) * BATCH).min(team.size);
-        distances.clone().for_each(|distance| turn.irecv(team.ahead(distance)));
-        for distance in distances {
-            turn.isend(team.behind(distance), task.block(team.before(distance)));
+    script.repeat(team.size.div_ceil(batch), |turn, index| {
+        let distances = (index * batch).max(nearest)..((index + 1) * batch).min(team.size);
+        for from in distances.clone().map(|distance| team.after(distance)) {
+            if empties == Empties::Sent || task.expects_from(from) {
+                turn.irecv(team.at(from));
+            }
+        }
+        for to in distances.map(|distance| team.before(distance)) {
+            if empties == Empties::Sent || task.block(to) > 0 {
+                turn.isend(team.at(to), task.block(to));
+            }
         }
         turn.wait_all();
     })
 }
 
-pub fn alltoall_in_batches(task: &Task, script: &mut Script) -> Flow {
-    if task.count == 0 { Ok(()) } else { in_batches(task, script, 0) }
+/// What becomes of empty blocks.
+#[derive(Clone, Copy, PartialEq)]
+enum Empties {
+    Sent,
+    Skipped,
+}
+
+/// Batches of the size that the task was given.
+pub fn in_batches(task: &Task, script: &mut Script) -> Flow {
+    batches(task, script, task.parameter, 1, Empties::Skipped)
+}
+
+pub fn alltoallv_in_fours(task: &Task, script: &mut Script) -> Flow {
+    batches(task, script, 4, 1, Empties::Sent)
+}
+
+pub fn alltoall_in_fours(task: &Task, script: &mut Script) -> Flow {
+    if task.count == 0 { Ok(()) } else { batches(task, script, 4, 0, Empties::Sent) }
 }
 
 /// The length of the rows of the most nearly square mesh of `ranks`.

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::bruck;
 use crate::collective::script::{Flow, Script};
 use crate::collective::task::Task;
 use crate::collective::team::Team;
@@ -17,6 +18,7 @@ pub fn doubling(team: &Team, script: &mut Script, bytes_from: impl Fn(Range<u64>
         };
         if me ^ hop < size {
             turn.swap(team.across(hop), bytes_from(group_of(me)));
+            turn.combine(bytes_from(group_of(me ^ hop)));
         }
         let opposite = group_of(me ^ hop);
         let served = opposite.end - opposite.start;
@@ -27,9 +29,11 @@ pub fn doubling(team: &Team, script: &mut Script, bytes_from: impl Fn(Range<u64>
         for stride in (0..hop.ilog2()).rev().map(|level| 1 << level) {
             let lower = me % stride;
             if lower < served && served <= lower + stride {
-                match me & stride {
-                    0 => turn.send(team.across(stride), bytes),
-                    _ => turn.recv(team.across(stride)),
+                if me & stride == 0 {
+                    turn.send(team.across(stride), bytes);
+                } else {
+                    turn.recv(team.across(stride));
+                    turn.combine(bytes);
                 }
             }
         }
@@ -38,6 +42,12 @@ pub fn doubling(team: &Team, script: &mut Script, bytes_from: impl Fn(Range<u64>
 
 pub fn allgather(task: &Task, script: &mut Script) -> Flow {
     doubling(&task.team, script, |group| task.blocks(group))
+}
+
+/// Real libraries double on a power of two only.
+pub fn allgather_or_bruck(task: &Task, script: &mut Script) -> Flow {
+    let run = if task.team.size.is_power_of_two() { allgather } else { bruck::allgather };
+    run(task, script)
 }
 
 pub fn allgatherv(task: &Task, script: &mut Script) -> Flow {

@@ -1,27 +1,15 @@
 //! Every message goes straight from the rank that has the data to the rank that wants it.
 
-use super::burst;
 use crate::collective::parts::{KIB, Parts};
-use crate::collective::script::{Flow, Run, Script, Turn};
+use crate::collective::script::{Flow, Script, Turn};
 use crate::collective::task::Task;
 use crate::collective::team::{Peer, Team};
-use crate::trace::CollectiveKind;
 
-/// The schedule of a non-blocking call for which the user chose no algorithm.
-pub fn nonblocking(kind: CollectiveKind) -> Run {
-    use CollectiveKind::*;
-    match kind {
-        Barrier => barrier,
-        Bcast | Scatter | Scatterv => scatter,
-        Reduce | Gather | Gatherv => gather,
-        Allreduce | Allgather | Allgatherv => allgather,
-        Alltoall => burst::alltoall,
-        Alltoallv => burst::alltoallv,
-        ReduceScatter | ReduceScatterBlock => {
-            |task, script| exchange(task, script, |other| task.block(other))
-        }
-        Scan | Exscan => background_scan,
-    }
+/// How a rank serves several others.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Serving {
+    Together,
+    InTurn,
 }
 
 /// A phase with a turn for each other member, in rising order, given also its position.
@@ -62,7 +50,8 @@ pub fn barrier(task: &Task, script: &mut Script) -> Flow {
 /// Also a reduce.
 pub fn gather(task: &Task, script: &mut Script) -> Flow {
     if task.is_root() {
-        return collect_at_root(task, script);
+        collect_at_root(task, script)?;
+        return script.once(|turn| turn.combine((task.team.size - 1) * task.bytes()));
     }
     script.once(|turn| turn.isend_and_wait(task.team.at(task.root), task.own_block()))
 }
@@ -79,12 +68,56 @@ pub fn reduce_in_turn(task: &Task, script: &mut Script) -> Flow {
         return send_to_root(task, script);
     }
     let team = task.team;
-    script
-        .repeat(team.size - 1, |turn, index| turn.recv(team.at(team.other(team.size - 2 - index))))
+    script.repeat(team.size - 1, |turn, index| {
+        turn.recv(team.at(team.other(team.size - 2 - index)));
+        turn.combine(task.bytes());
+    })
+}
+
+/// A gather of blocks of any sizes, in which the empty ones are not sent.
+pub fn sparse_gather(task: &Task, script: &mut Script, serving: Serving) -> Flow {
+    if !task.is_root() {
+        return match task.own_block() {
+            0 => Ok(()),
+            bytes => script.once(|turn| turn.send(task.team.at(task.root), bytes)),
+        };
+    }
+    each_other(&task.team, script, |turn, other, position| match serving {
+        _ if !task.expects_from(position) => {}
+        Serving::Together => turn.irecv(other),
+        Serving::InTurn => turn.recv(other),
+    })?;
+    script.wait_all()
+}
+
+/// A scatter of blocks of any sizes, in which the empty ones are not sent.
+pub fn sparse_scatter(task: &Task, script: &mut Script, serving: Serving) -> Flow {
+    if !task.is_root() {
+        return if task.own_block() == 0 { Ok(()) } else { recv_from_root(task, script) };
+    }
+    each_other(&task.team, script, |turn, other, position| {
+        match (task.block(position), serving) {
+            (0, _) => {}
+            (bytes, Serving::Together) => turn.isend(other, bytes),
+            (bytes, Serving::InTurn) => turn.send(other, bytes),
+        }
+    })?;
+    script.wait_all()
+}
+
+/// A gather on invitation whose head is 1 KiB, or 32 KiB of a large block.
+pub fn gather_with_sized_head(task: &Task, script: &mut Script) -> Flow {
+    let bytes = task.bytes();
+    invite_each(task, script, bytes.min(if bytes > 90 * KIB { 32 * KIB } else { KIB }))
+}
+
+/// A gather on invitation whose head is the first segment.
+pub fn gather_on_invitation(task: &Task, script: &mut Script) -> Flow {
+    invite_each(task, script, Parts::chosen_segments(task)?.bytes(0))
 }
 
 /// The root invites each rank to send, and waits for the head of its block before the next.
-pub fn gather_on_invitation(task: &Task, script: &mut Script) -> Flow {
+fn invite_each(task: &Task, script: &mut Script, head: u64) -> Flow {
     if task.is_root() {
         each_other(&task.team, script, |turn, other, _| {
             turn.irecv_as(other, 0);
@@ -95,7 +128,6 @@ pub fn gather_on_invitation(task: &Task, script: &mut Script) -> Flow {
         return script.wait_all();
     }
     let (root, bytes) = (task.team.at(task.root), task.bytes());
-    let head = bytes.min(if bytes > 90 * KIB { 32 * KIB } else { KIB });
     script.once(|turn| {
         turn.recv(root);
         turn.send(root, head);
@@ -142,33 +174,17 @@ pub fn allgather(task: &Task, script: &mut Script) -> Flow {
     exchange(task, script, |_| task.own_block())
 }
 
+/// Each rank sends each other the block meant for it, in the order of their ranks.
+pub fn alltoall(task: &Task, script: &mut Script) -> Flow {
+    exchange(task, script, |other| task.block(other))
+}
+
 fn exchange(task: &Task, script: &mut Script, bytes_for: impl Fn(u64) -> u64) -> Flow {
     each_other(&task.team, script, |turn, other, position| {
         turn.isend(other, bytes_for(position));
         turn.irecv(other);
     })?;
     script.wait_all()
-}
-
-pub fn scan(task: &Task, script: &mut Script) -> Flow {
-    let team = task.team;
-    script.repeat(team.me, |turn, lower| turn.irecv_as(team.at(lower), lower))?;
-    isend_to_higher(task, script)?;
-    script.repeat(team.me, |turn, lower| turn.wait(lower))?;
-    script.wait_all()
-}
-
-fn background_scan(task: &Task, script: &mut Script) -> Flow {
-    script.repeat(task.team.me, |turn, lower| turn.irecv(task.team.at(lower)))?;
-    isend_to_higher(task, script)?;
-    script.wait_all()
-}
-
-fn isend_to_higher(task: &Task, script: &mut Script) -> Flow {
-    let team = task.team;
-    script.repeat(team.size - 1 - team.me, |turn, index| {
-        turn.isend(team.ahead(index + 1), task.bytes());
-    })
 }
 
 /// Moves the whole vector from one position to another, unless they are the same.

@@ -1,11 +1,11 @@
 //! Algorithms that take each run of consecutive ranks for a host, wherever those really are.
 
+use super::halving::{self, Remainder};
 use super::segmented::{self, Forwarding};
-use super::{burst, flat, halving, pairwise, ring, whole_tree};
-use crate::collective::parts::Parts;
+use super::{burst, by_size, flat, pairwise, ring, whole_tree};
+use crate::collective::parts::{KIB, Parts};
 use crate::collective::script::{Flow, Script, Stop};
-use crate::collective::selector::mpich;
-use crate::collective::task::Task;
+use crate::collective::task::{Scope, Task};
 use crate::collective::team::Team;
 use crate::collective::tree::Shape;
 
@@ -22,7 +22,7 @@ impl<'a> Groups<'a> {
     fn discover(task: &Task<'a>, script: &mut Script) -> Result<Self, Stop> {
         script.discover_hosts()?;
         let team = task.team;
-        if task.within_host {
+        if task.scope == Scope::WithinHost {
             return Ok(Self { own: team, heads: None, count: 1, hosts_are_uniform: true });
         }
         let ranks_per_host = task.group.layout().ranks_per_host;
@@ -40,13 +40,30 @@ impl<'a> Groups<'a> {
 pub fn binomial_bcast(task: &Task, script: &mut Script) -> Flow {
     let groups = Groups::discover(task, script)?;
     if !groups.hosts_are_uniform {
-        return mpich::flat_bcast(task, script);
+        return by_size::bcast(task, script);
     }
     flat::hand_over(task, script, task.root, 0)?;
     if let Some(heads) = groups.heads {
         whole_tree::down(heads, script, task.bytes())?;
     }
     whole_tree::down(groups.own, script, task.bytes())
+}
+
+/// The binomial broadcast, unless the ranks are those of one host.
+pub fn binomial_or_sized_bcast(task: &Task, script: &mut Script) -> Flow {
+    match task.scope {
+        Scope::WithinHost => by_size::bcast(task, script),
+        _ => binomial_bcast(task, script),
+    }
+}
+
+/// A message whose halves are shorter than a segment goes along the chains.
+pub fn split_or_chained_bcast(task: &Task, script: &mut Script) -> Flow {
+    let segment = if task.bytes() < 370_728 { KIB } else { 8 * KIB };
+    if task.count / 2 * task.element < segment {
+        return chained_bcast(task, script);
+    }
+    segmented::split_in_segments(task, script, segment)
 }
 
 pub fn binary_bcast(task: &Task, script: &mut Script) -> Flow {
@@ -64,7 +81,7 @@ pub fn chained_bcast(task: &Task, script: &mut Script) -> Flow {
 
 fn streamed_bcast(task: &Task, script: &mut Script, groups: &Groups, shape: Shape) -> Flow {
     if !groups.hosts_are_uniform {
-        return mpich::flat_bcast(task, script);
+        return by_size::bcast(task, script);
     }
     let (outer, inner) = (groups.heads.map(|heads| shape.node(heads)), shape.node(groups.own));
     let parent = outer.map_or(inner.parent, |outer| outer.parent);
@@ -93,7 +110,7 @@ pub fn allreduce(task: &Task, script: &mut Script, middle: Middle) -> Flow {
                 whole_tree::down(heads, script, bytes)?;
             }
             Middle::Doubling => halving::doubling_allreduce(&task.among(heads), script)?,
-            Middle::Halving => halving::allreduce(&task.among(heads), script)?,
+            Middle::Halving => halving::allreduce(&task.among(heads), script, Remainder::InLast)?,
             Middle::PaddedRing if task.count < heads.size => {
                 ring::reduce_then_spread(&heads, script, Parts::repeated(task, heads.size))?;
             }

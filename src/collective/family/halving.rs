@@ -1,6 +1,6 @@
 //! Recursive doubling and halving on a power-of-two core, into which the extra ranks are folded.
 
-use crate::collective::parts::{Parts, doublings, mirrored, power_within};
+use crate::collective::parts::{doublings, mirrored, power_within};
 use crate::collective::script::{Flow, Script};
 use crate::collective::task::Task;
 use crate::collective::team::{Peer, Team};
@@ -11,6 +11,14 @@ use crate::trace::CollectiveKind;
 enum Survivor {
     Even = 0,
     Odd = 1,
+}
+
+/// What the members of a gather do once they have sent their part.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Senders {
+    Leave,
+    /// They go on exchanging in vain.
+    Stay,
 }
 
 /// The first `2 * pairs` positions pair up, and each pair gives the core one member.
@@ -63,7 +71,9 @@ impl<'a> Core<'a> {
     }
 
     fn fold(&self, script: &mut Script, bytes: u64) -> Flow {
-        self.between_mates(script, self.me().is_none(), bytes)
+        self.between_mates(script, self.me().is_none(), bytes)?;
+        let has_received = self.mate().is_some() && self.me().is_some();
+        script.repeat(has_received.into(), |turn, _| turn.combine(bytes))
     }
 
     fn unfold(&self, script: &mut Script, bytes: u64) -> Flow {
@@ -80,8 +90,11 @@ impl<'a> Core<'a> {
         let Some(mate) = self.mate() else { return Ok(()) };
         let (lower, upper) = (task.count / 2, task.count.div_ceil(2));
         let given = if self.me().is_some() { upper } else { lower };
-        script.once(|turn| turn.swap(mate, given * task.element))?;
-        self.fold(script, upper * task.element)
+        script.once(|turn| {
+            turn.swap(mate, given * task.element);
+            turn.combine((task.count - given) * task.element);
+        })?;
+        self.between_mates(script, self.me().is_none(), upper * task.element)
     }
 
     /// The first of the core's blocks that `member` keeps after the halving at `hop`, and how many.
@@ -92,7 +105,10 @@ impl<'a> Core<'a> {
     /// Each member gives its partner the half that the partner keeps.
     fn halve(&self, script: &mut Script, kept: impl Kept) -> Flow {
         let Some(me) = self.me() else { return Ok(()) };
-        script.rising(self.size, |turn, hop| turn.swap(self.peer(me ^ hop), kept(me ^ hop, hop)))
+        script.rising(self.size, |turn, hop| {
+            turn.swap(self.peer(me ^ hop), kept(me ^ hop, hop));
+            turn.combine(kept(me, hop));
+        })
     }
 
     fn double(&self, script: &mut Script, kept: impl Kept) -> Flow {
@@ -100,8 +116,8 @@ impl<'a> Core<'a> {
         script.falling(self.size, |turn, hop| turn.swap(self.peer(me ^ hop), kept(me, hop)))
     }
 
-    /// Brings the halves together at `root`. With `all_stay`, those who have sent go on in vain.
-    fn collect(&self, script: &mut Script, kept: impl Kept, root: u64, all_stay: bool) -> Flow {
+    /// Brings the halves together at `root`.
+    fn collect(&self, script: &mut Script, kept: impl Kept, root: u64, senders: Senders) -> Flow {
         let team = self.team;
         let mut me = self.me();
         // A root that was folded away takes the place of member 0.
@@ -117,21 +133,34 @@ impl<'a> Core<'a> {
         script.falling(self.size, |turn, hop| {
             let partner = if me ^ hop == top { team.at(root) } else { self.peer(me ^ hop) };
             match me ^ top {
-                differing if differing >= 2 * hop && !all_stay => {}
+                differing if differing >= 2 * hop && senders == Senders::Leave => {}
                 differing if differing & hop == 0 => turn.recv(partner),
                 _ => turn.send(partner, kept(me, hop)),
             }
         })
     }
 
-    /// Halving of equal blocks, the last of which takes the remainder.
-    fn kept_of_blocks(&self, task: &Task) -> impl Kept {
-        let blocks = Parts::tail(task, self.size);
+    /// Halving of one block for each member.
+    fn kept_of_blocks(&self, task: &Task, remainder: Remainder) -> impl Kept {
+        let (shortest, left) = (task.count / self.size, task.count % self.size);
         move |member, hop| {
             let (first, count) = self.kept_blocks(member, hop);
-            blocks.span(first..first + count)
+            let extra = match remainder {
+                Remainder::Spread => left.saturating_sub(first).min(count),
+                Remainder::InLast if first + count == self.size => left,
+                Remainder::InLast => 0,
+            };
+            (count * shortest + extra) * task.element
         }
     }
+}
+
+/// Where the elements go that are left when a vector is cut into equal blocks.
+#[derive(Clone, Copy)]
+pub enum Remainder {
+    InLast,
+    /// One into each of the first blocks.
+    Spread,
 }
 
 /// The bytes that a member keeps after the halving at a hop.
@@ -150,20 +179,25 @@ pub fn doubling_allreduce(task: &Task, script: &mut Script) -> Flow {
     core.unfold(script, bytes)
 }
 
-pub fn allreduce(task: &Task, script: &mut Script) -> Flow {
+pub fn allreduce(task: &Task, script: &mut Script, remainder: Remainder) -> Flow {
     let core = Core::new(task.team, Survivor::Odd);
-    let kept = core.kept_of_blocks(task);
+    let kept = core.kept_of_blocks(task, remainder);
     core.fold(script, task.bytes())?;
     core.halve(script, kept)?;
     core.double(script, kept)?;
     core.unfold(script, task.bytes())
 }
 
-pub fn allreduce_if_divisible(task: &Task, script: &mut Script) -> Flow {
+/// Whether halving leaves an element for each member of the core.
+pub fn is_divisible(task: &Task) -> bool {
+    task.count >= power_within(task.team.size)
+}
+
+pub fn allreduce_if_divisible(task: &Task, script: &mut Script, remainder: Remainder) -> Flow {
     match task.count {
         0 => Ok(()),
-        count if count < power_within(task.team.size) => doubling_allreduce(task, script),
-        _ => allreduce(task, script),
+        _ if is_divisible(task) => allreduce(task, script, remainder),
+        _ => doubling_allreduce(task, script),
     }
 }
 
@@ -175,23 +209,27 @@ pub fn rabenseifner_allreduce(task: &Task, script: &mut Script) -> Flow {
     core.unfold(script, task.bytes())
 }
 
-pub fn reduce(task: &Task, script: &mut Script) -> Flow {
-    if task.count == 0 {
-        return Ok(());
+/// A short vector is padded to one element a rank.
+pub fn padded_reduce(task: &Task, script: &mut Script) -> Flow {
+    match task.count {
+        0 => Ok(()),
+        count => reduce(&task.of(count.max(task.team.size)), script, Remainder::InLast),
     }
-    let task = task.of(task.count.max(task.team.size));
-    let core = Core::new(task.team, Survivor::Even);
-    let kept = core.kept_of_blocks(&task);
-    core.fold(script, task.bytes())?;
-    core.halve(script, kept)?;
-    core.collect(script, kept, task.root, false)
 }
 
-pub fn rabenseifner_reduce(task: &Task, script: &mut Script) -> Flow {
+pub fn reduce(task: &Task, script: &mut Script, remainder: Remainder) -> Flow {
+    let core = Core::new(task.team, Survivor::Even);
+    let kept = core.kept_of_blocks(task, remainder);
+    core.fold(script, task.bytes())?;
+    core.halve(script, kept)?;
+    core.collect(script, kept, task.root, Senders::Leave)
+}
+
+pub fn rabenseifner_reduce(task: &Task, script: &mut Script, senders: Senders) -> Flow {
     let core = Core::new(task.team, Survivor::Even);
     core.fold_by_halves(task, script)?;
     core.halve(script, kept_of_elements(task))?;
-    core.collect(script, kept_of_elements(task), task.root, true)
+    core.collect(script, kept_of_elements(task), task.root, senders)
 }
 
 /// Halving by rising hops leaves each member with the blocks of its mirror image, so the two swap.
@@ -232,6 +270,7 @@ pub fn reduce_scatter(task: &Task, script: &mut Script) -> Flow {
                 turn.send(partner, given);
             }
             turn.wait_all();
+            turn.combine(blocks_around(me));
         })?;
     }
     match task.block(task.team.me & !1) {
@@ -257,7 +296,10 @@ pub fn barrier(task: &Task, script: &mut Script) -> Flow {
 pub fn halve_then_allgather(task: &Task, script: &mut Script) -> Flow {
     let team = task.team;
     let block = task.of(task.count.div_ceil(team.size));
-    script.falling(team.size, |turn, hop| turn.swap(team.across(hop), hop * block.bytes()))?;
+    script.falling(team.size, |turn, hop| {
+        turn.swap(team.across(hop), hop * block.bytes());
+        turn.combine(hop * block.bytes());
+    })?;
     script.configured(CollectiveKind::Allgather, &block)
 }
 
@@ -275,5 +317,8 @@ pub fn mirrored_allgather(task: &Task, script: &mut Script) -> Flow {
 /// For a power of two and equal blocks.
 pub fn ordered_reduce_scatter(task: &Task, script: &mut Script) -> Flow {
     let team = task.team;
-    script.rising(team.size, |turn, hop| turn.swap(team.across(hop), task.bytes() / (2 * hop)))
+    script.rising(team.size, |turn, hop| {
+        turn.swap(team.across(hop), task.bytes() / (2 * hop));
+        turn.combine(task.bytes() / (2 * hop));
+    })
 }

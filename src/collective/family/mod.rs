@@ -3,13 +3,17 @@
 
 pub mod bruck;
 pub mod burst;
+pub mod by_leaders;
+pub mod by_size;
 pub mod completion;
 pub mod composed;
 pub mod flat;
 pub mod grouped;
 pub mod halving;
+pub mod han;
 pub mod pairwise;
 pub mod ring;
+pub mod scan;
 pub mod scatter_allgather;
 pub mod segmented;
 pub mod two_level;

@@ -1,6 +1,7 @@
 //! Pairwise exchanges: one partner at a time, until each rank has met every other.
 
-use crate::collective::script::{Flow, Script};
+use super::flat::each_other;
+use crate::collective::script::{Flow, Script, Turn};
 use crate::collective::task::Task;
 use crate::collective::team::Team;
 use crate::trace::CollectiveKind;
@@ -50,6 +51,7 @@ pub fn alltoall(task: &Task, script: &mut Script, pairing: Pairing, pacing: Paci
             turn.shift(team.at(from), team.at(to), 1);
         }
         turn.shift(team.at(to), team.at(from), task.block(to));
+        turn.combine(task.own_block());
         if paced && index + 2 < team.size {
             turn.then_configured(CollectiveKind::Barrier, &barrier);
         }
@@ -66,6 +68,42 @@ pub fn xor(task: &Task, script: &mut Script) -> Flow {
 
 pub fn xor_where_possible(task: &Task, script: &mut Script) -> Flow {
     if task.team.size.is_power_of_two() { xor(task, script) } else { shifted(task, script) }
+}
+
+/// Posts the receive from one position and the send to another, but not for an empty block.
+fn post_unless_empty(task: &Task, turn: &mut Turn, to: u64, from: u64) {
+    if task.expects_from(from) {
+        turn.irecv(task.team.at(from));
+    }
+    if task.block(to) > 0 {
+        turn.isend(task.team.at(to), task.block(to));
+    }
+}
+
+pub fn sparse_shifted(task: &Task, script: &mut Script) -> Flow {
+    let team = task.team;
+    script.repeat(team.size - 1, |turn, index| {
+        post_unless_empty(task, turn, team.after(index + 1), team.before(index + 1));
+        turn.wait_all();
+    })
+}
+
+/// An all-to-all in place, in which step j swaps with both ranks that are j away.
+pub fn swaps_by_distance(task: &Task, script: &mut Script) -> Flow {
+    let team = task.team;
+    script.repeat(team.size / 2, |turn, index| {
+        let (ahead, behind) = (team.after(index + 1), team.before(index + 1));
+        post_unless_empty(task, turn, ahead, ahead);
+        if behind != ahead {
+            post_unless_empty(task, turn, behind, behind);
+        }
+        turn.wait_all();
+    })
+}
+
+/// An all-to-all in place, in which each rank swaps with the others in the order of their ranks.
+pub fn swaps_by_rank(task: &Task, script: &mut Script) -> Flow {
+    each_other(&task.team, script, |turn, other, position| turn.swap(other, task.block(position)))
 }
 
 pub fn reduce_scatter(task: &Task, script: &mut Script) -> Flow {

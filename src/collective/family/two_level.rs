@@ -1,20 +1,17 @@
-//! Algorithms that work within each real host, and among the hosts' leaders.
+//! SimGrid's algorithms that work within each real host, and among the hosts' leaders.
 
-use super::{bruck, composed, flat, halving, pairwise, scatter_allgather, whole_tree};
+use super::{bruck, by_size, composed, flat, halving, pairwise, scatter_allgather, whole_tree};
 use crate::collective::parts::KIB;
 use crate::collective::script::{Flow, Script};
-use crate::collective::selector::mpich;
 use crate::collective::task::Task;
 use crate::trace::CollectiveKind;
 
 /// The task among the caller's neighbours, and among the leaders if the caller is one.
 fn levels<'a>(task: &Task<'a>) -> (Task<'a>, Option<Task<'a>>) {
-    let (layout, rank) = (task.group.layout(), task.team.me);
-    let host = Task { within_host: true, ..task.among(layout.neighbours(rank)) };
-    (host, layout.leaders(rank).map(|leaders| task.among(leaders)))
+    (task.within_host(0), task.across_hosts(0))
 }
 
-/// The messages by which a communicator learns its layout. They cost time, once.
+/// The messages by which one of SimGrid's communicators learns its layout. They cost time, once.
 pub fn discover_hosts(task: &Task, script: &mut Script) -> Flow {
     let integer = Task { element: 4, ..task.of(1) };
     let (host, leaders) = levels(&integer);
@@ -42,7 +39,7 @@ pub fn allreduce(task: &Task, script: &mut Script) -> Flow {
     if task.count == 0 {
         return Ok(());
     }
-    mpich::flat_allreduce(&host, script)?;
+    by_size::allreduce(&host, script)?;
     if let Some(leaders) = leaders {
         halving::doubling_allreduce(&leaders, script)?;
     }
@@ -54,9 +51,9 @@ pub fn reduce(task: &Task, script: &mut Script) -> Flow {
     let (host, leaders) = levels(task);
     script.discover_hosts()?;
     if layout.host_count() > 1 {
-        mpich::flat_reduce(&host, script)?;
+        by_size::reduce(&host, script)?;
         if let Some(leaders) = leaders {
-            mpich::flat_reduce(&Task { root: layout.host_of(task.root), ..leaders }, script)?;
+            by_size::reduce(&leaders, script)?;
         }
     } else if task.bytes() <= 2 * KIB {
         flat::reduce_in_turn(&host, script)?;

@@ -1,9 +1,10 @@
 //! Trees that carry each message in one piece.
 
+use super::flat::Serving;
 use crate::collective::script::{Flow, Script};
 use crate::collective::task::Task;
 use crate::collective::team::Team;
-use crate::collective::tree::{Shape, binomial_subtree};
+use crate::collective::tree::{FourNomial, Shape, binomial_subtree};
 
 /// A broadcast from position 0 down the binomial tree, the largest subtree first.
 pub fn down(team: Team, script: &mut Script, bytes: u64) -> Flow {
@@ -33,51 +34,32 @@ pub fn binomial_gather(task: &Task, script: &mut Script) -> Flow {
     up(team, script, binomial_subtree(team.me, team.size) * task.bytes())
 }
 
-pub fn binomial_scatter(task: &Task, script: &mut Script) -> Flow {
+/// Which of its subtrees a node serves first.
+#[derive(Clone, Copy, PartialEq)]
+pub enum First {
+    Smallest,
+    Largest,
+}
+
+pub fn binomial_scatter(task: &Task, script: &mut Script, first: First) -> Flow {
     let node = Shape::Binomial.node(task.rooted());
     script.once(|turn| {
         node.parent.into_iter().for_each(|parent| turn.recv(parent));
-        for index in 0..node.children {
+        for served in 0..node.children {
+            let index = if first == First::Smallest { served } else { node.children - 1 - served };
             let blocks = binomial_subtree(node.child_position(index), task.team.size);
             turn.send(node.child(index), blocks * task.bytes());
         }
     })
 }
 
-/// A member's links in the tree whose positions are read in base 4.
-struct FourNomial<'a> {
-    team: Team<'a>,
-    /// The number of digits that its children can differ in.
-    levels: u32,
-}
-
-impl<'a> FourNomial<'a> {
-    fn new(task: &Task<'a>) -> Self {
-        let team = task.rooted();
-        let levels = match team.me {
-            0 => team.size.ilog(4) + 1,
-            me => me.trailing_zeros() / 2,
-        };
-        Self { team, levels }
-    }
-
-    fn parent(&self) -> Option<u64> {
-        (self.team.me > 0).then(|| self.team.me & !(3 << (2 * self.levels)))
-    }
-
-    fn children(&self, level: u32) -> impl DoubleEndedIterator<Item = u64> {
-        let positions = (1..4).map(move |digit| self.team.me + (digit << (2 * level)));
-        positions.filter(|position| *position < self.team.size)
-    }
-}
-
 pub fn four_nomial_bcast(task: &Task, script: &mut Script) -> Flow {
-    let tree = FourNomial::new(task);
+    let tree = FourNomial::new(task.rooted());
     script.discover_hosts()?;
-    script.once(|turn| tree.parent().into_iter().for_each(|up| turn.recv(tree.team.at(up))))?;
+    script.once(|turn| tree.parent().into_iter().for_each(|parent| turn.recv(parent)))?;
     script.repeat(tree.levels.into(), |turn, index| {
         for child in tree.children(tree.levels - 1 - index as u32) {
-            turn.isend(tree.team.at(child), task.bytes());
+            turn.isend(child, task.bytes());
         }
         turn.wait_all();
     })
@@ -87,23 +69,16 @@ pub fn four_nomial_reduce(task: &Task, script: &mut Script) -> Flow {
     if task.count == 0 {
         return Ok(());
     }
-    let tree = FourNomial::new(task);
+    let tree = FourNomial::new(task.rooted());
     script.once(|turn| {
-        for child in (0..tree.levels).flat_map(|level| tree.children(level).rev()) {
-            turn.irecv(tree.team.at(child));
-        }
+        let children = (0..tree.levels).flat_map(|level| tree.children(level).rev());
+        children.clone().for_each(|child| turn.irecv(child));
         turn.wait_all();
+        turn.combine(children.count() as u64 * task.bytes());
         if let Some(parent) = tree.parent() {
-            turn.isend_and_wait(tree.team.at(parent), task.bytes());
+            turn.isend_and_wait(parent, task.bytes());
         }
     })
-}
-
-/// How a node of an n-ary tree serves its children.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Serving {
-    Together,
-    InTurn,
 }
 
 pub fn nary_bcast(task: &Task, script: &mut Script, serving: Serving) -> Flow {
@@ -122,6 +97,7 @@ pub fn nary_reduce(task: &Task, script: &mut Script) -> Flow {
     script.repeat(node.children, |turn, index| turn.irecv(node.child(index)))?;
     script.once(|turn| {
         turn.wait_all();
+        turn.combine(node.children * task.bytes());
         node.parent.into_iter().for_each(|parent| turn.send(parent, task.bytes()));
     })
 }

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
-use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml::Spanned;
 use toml::de::DeTable;
 
-use super::table::decision_size;
-use super::{Choice, CollectiveError, CollectiveProblem, DecisionTable, Rule};
+use super::{DecisionTable, Rule, decision_size};
+use crate::collective::choice::{Choice, exact_size};
+use crate::collective::error::{CollectiveError, CollectiveProblem};
 use crate::diagnostic::{SourceLine, excerpt};
-use crate::input;
 use crate::trace::CollectiveKind;
 use crate::units::Bytes;
 
@@ -40,18 +39,8 @@ enum NumberOrText {
     Text(String),
 }
 
-impl DecisionTable {
-    /// Reads the table in the file at `path`.
-    pub fn load(path: &Path) -> Result<Self, CollectiveError> {
-        let text = input::read_text(path)
-            .map_err(|error| CollectiveProblem::Unreadable(Arc::new(error)))?;
-        Self::parse(path, &text)
-    }
-
-    /// Reads the table in `text`. Errors blame `path`.
-    pub fn parse(path: &Path, text: &str) -> Result<Self, CollectiveError> {
-        Source { path, text }.table()
-    }
+pub fn parse(path: &Path, text: &str) -> Result<DecisionTable, CollectiveError> {
+    Source { path, text }.table()
 }
 
 struct Source<'a> {
@@ -159,17 +148,14 @@ fn rank_range(written: &NumberOrText) -> Option<RangeInclusive<u32>> {
     (fewest.max(1) <= most).then_some(fewest..=most)
 }
 
-/// The text that [`DecisionTable::load`] reads.
-impl fmt::Display for DecisionTable {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(out, "schema = {SCHEMA}")?;
-        for kind in CollectiveKind::ALL.into_iter().filter(|kind| !self.rules(*kind).is_empty()) {
-            writeln!(out, "\n{kind} = [")?;
-            self.rules(kind).iter().try_for_each(|rule| writeln!(out, "  {rule},"))?;
-            writeln!(out, "]")?;
-        }
-        Ok(())
+pub fn write(table: &DecisionTable, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    writeln!(out, "schema = {SCHEMA}")?;
+    for kind in CollectiveKind::ALL.into_iter().filter(|kind| !table.rules(*kind).is_empty()) {
+        writeln!(out, "\n{kind} = [")?;
+        table.rules(kind).iter().try_for_each(|rule| writeln!(out, "  {rule},"))?;
+        writeln!(out, "]")?;
     }
+    Ok(())
 }
 
 /// An inline TOML table.
@@ -183,21 +169,20 @@ impl fmt::Display for Rule {
             (fewest, most) => write!(out, "ranks = \"{fewest}-{most}\", ")?,
         }
         if self.from > 0 {
-            write!(out, "from = {}, ", exact_size(self.from))?;
+            write!(out, "from = {}, ", size_value(self.from))?;
         }
         if let Some(below) = self.below {
-            write!(out, "below = {}, ", exact_size(below))?;
+            write!(out, "below = {}, ", size_value(below))?;
         }
         write!(out, "algorithm = \"{}\" }}", self.choice)
     }
 }
 
 /// A TOML value that reads back as exactly `bytes`, which is not 0.
-fn exact_size(bytes: u64) -> String {
-    match bytes.trailing_zeros() {
-        ..10 => bytes.to_string(),
-        10..20 => format!("\"{}KiB\"", bytes >> 10),
-        20..30 => format!("\"{}MiB\"", bytes >> 20),
-        _ => format!("\"{}GiB\"", bytes >> 30),
+fn size_value(bytes: u64) -> String {
+    if bytes.is_multiple_of(1024) {
+        format!("\"{}\"", exact_size(bytes))
+    } else {
+        bytes.to_string()
     }
 }

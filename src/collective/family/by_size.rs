@@ -1,16 +1,24 @@
-//! MPICH's rules. They go by parity, elements and products of sizes, so they are code, not a table.
+//! SimGrid's rules that pick one of several families for each call. Most stand for an old MPICH.
 
-use crate::collective::family::{
-    bruck, burst, completion, grouped, halving, pairwise, ring, scatter_allgather, whole_tree,
-};
-use crate::collective::parts::{KIB, power_within};
+use super::halving::{self, Remainder};
+use super::{bruck, burst, completion, composed, pairwise, ring, scatter_allgather, whole_tree};
+use crate::collective::parts::KIB;
 use crate::collective::script::{Flow, Run, Script};
 use crate::collective::task::Task;
 
 pub fn alltoall(task: &Task) -> Run {
     match task.bytes() {
         ..256 if task.team.size >= 8 => bruck::alltoall,
-        bytes if bytes < 32 * KIB => burst::alltoall_in_batches,
+        bytes if bytes < 32 * KIB => burst::alltoall_in_fours,
+        _ => pairwise::shifted,
+    }
+}
+
+/// The rule that SimGrid had from 2009 to 2011.
+pub fn classic_alltoall(task: &Task) -> Run {
+    match task.bytes() {
+        ..200 if task.team.size > 12 => bruck::alltoall,
+        ..3000 => burst::alltoall,
         _ => pairwise::shifted,
     }
 }
@@ -41,12 +49,12 @@ pub fn reduce_scatter(task: &Task) -> Run {
     if task.count > 512 * KIB { pairwise::reduce_scatter } else { completion::reduce_scatter }
 }
 
-pub fn bcast(task: &Task) -> Run {
-    if task.within_host { flat_bcast } else { grouped::binomial_bcast }
+pub fn flat_reduce_scatter_if_equal(task: &Task) -> Run {
+    if task.has_equal_blocks() { composed::flat_reduce_scatter } else { reduce_scatter(task) }
 }
 
 /// The broadcast for ranks that are all alike: those of one host, or the leaders.
-pub fn flat_bcast(task: &Task, script: &mut Script) -> Flow {
+pub fn bcast(task: &Task, script: &mut Script) -> Flow {
     if task.bytes() < 12 * KIB || task.team.size <= 8 {
         whole_tree::binomial_bcast(task, script)
     } else if task.bytes() < 512 * KIB && task.team.size.is_multiple_of(2) {
@@ -56,17 +64,17 @@ pub fn flat_bcast(task: &Task, script: &mut Script) -> Flow {
     }
 }
 
-pub fn flat_reduce(task: &Task, script: &mut Script) -> Flow {
-    if task.count < power_within(task.team.size) || task.bytes() < 2 * KIB {
-        whole_tree::binomial_reduce(task, script)
+pub fn reduce(task: &Task, script: &mut Script) -> Flow {
+    if task.bytes() >= 2 * KIB && halving::is_divisible(task) {
+        halving::padded_reduce(task, script)
     } else {
-        halving::reduce(task, script)
+        whole_tree::binomial_reduce(task, script)
     }
 }
 
-pub fn flat_allreduce(task: &Task, script: &mut Script) -> Flow {
-    if task.bytes() > 2 * KIB && task.count >= power_within(task.team.size) {
-        halving::allreduce(task, script)
+pub fn allreduce(task: &Task, script: &mut Script) -> Flow {
+    if task.bytes() > 2 * KIB && halving::is_divisible(task) {
+        halving::allreduce(task, script, Remainder::InLast)
     } else {
         halving::doubling_allreduce(task, script)
     }
