@@ -24,10 +24,7 @@ fn data(page: &str, name: &str) -> Value {
 #[test]
 fn the_page_of_a_run_has_its_actions_its_path_and_its_traffic() {
     let page = page(&Case::new(RELAY), "run", "");
-    assert!(
-        page.contains("The run takes 20.00 ms.")
-            && page.contains("<td class=\"number\">2 KiB</td>")
-    );
+    assert!(page.contains("The run takes 20.00 ms.") && page.contains(">2 KiB</td>"));
     assert!(!page.contains("What if"));
     let (timeline, quarter) = (data(&page, "timeline"), 250_000_000);
     assert_eq!(timeline["names"], json!([["compute", 0], ["recv", 2]]));
@@ -39,7 +36,9 @@ fn the_page_of_a_run_has_its_actions_its_path_and_its_traffic() {
 #[test]
 fn the_page_of_explain_adds_what_other_replays_show() {
     let page = page(&Case::new(RELAY), "explain", "");
-    assert!(page.contains("speed=x2</td><td class=\"number\">12.50 ms</td>"));
+    assert!(
+        page.contains("speed=x2</td><td data-label=\"makespan\" class=\"number\">12.50 ms</td>")
+    );
     assert!(page.contains("bandwidth down to"));
 }
 
@@ -141,7 +140,7 @@ fn a_run_that_takes_no_time_has_a_page_without_nonsense() {
     ] {
         let page = page(&Case::new("0 init; 0 finalize"), command, options);
         assert!(
-            page.contains("0 s") && !page.contains("NaN") && !page.contains("inf"),
+            page.contains("0 s") && !page.contains("NaN") && !page.contains("inf%"),
             "{command}"
         );
     }

@@ -1,12 +1,12 @@
 //! The timeline, the communication matrix and the message sizes.
 
 use indexmap::IndexSet;
-use maud::{Markup, PreEscaped, html};
+use maud::{Markup, html};
 use serde_json::{Value, json};
 
-use super::parts::{Width, card, legend, note, section};
+use super::parts::{Width, card, colour_scale, legend, note, section};
+use super::ranks::RankGroups;
 use crate::analysis::{Lanes, Occupation, Roster, SizeClass};
-use crate::diagnostic::excerpt;
 use crate::replay::ActionSpan;
 use crate::report::outline::{Bar, Section, Table};
 use crate::study::Drawing;
@@ -17,23 +17,17 @@ use crate::words::grouped;
 const TICKS: f64 = 1e9;
 /// In the order of [`Occupation`].
 const OCCUPATIONS: [&str; 4] = ["compute", "sleep", "point-to-point", "collectives"];
-const SCRIPTS: [&str; 3] =
-    [include_str!("canvas.js"), include_str!("timeline.js"), include_str!("matrix.js")];
-
-pub fn scripts() -> Markup {
-    html! { div #tip hidden {} script type="module" { (PreEscaped(SCRIPTS.concat())) } }
-}
-
-/// `8`, or `8-11`: the ranks of the group of that `number`, among groups of `size`.
-pub fn group_name(roster: &Roster<'_>, number: u32, size: u32) -> String {
-    let (first, last) = (number * size, roster.processes().min((number + 1) * size) - 1);
-    let label = |process| excerpt(&roster.label(process));
-    if first == last { label(first) } else { format!("{}-{}", label(first), label(last)) }
-}
-
-fn group_names(roster: &Roster<'_>, size: u32) -> Vec<String> {
-    (0..roster.processes().div_ceil(size)).map(|number| group_name(roster, number, size)).collect()
-}
+/// Each uses only what those before it define.
+pub const SCRIPTS: [&str; 5] = [
+    include_str!("scripts/canvas.js"),
+    include_str!("scripts/lanes.js"),
+    include_str!("scripts/timeline.js"),
+    include_str!("scripts/controls.js"),
+    include_str!("scripts/matrix.js"),
+];
+const HOW_TO: &str = "Click or tap an action to see what it is, or pick it with the up and down keys, then left and \
+    right. Drag across a range or press + to zoom in, and press - to zoom out. A double click or \
+    Escape shows the whole run.";
 
 pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
     if makespan == Time::ZERO {
@@ -51,15 +45,17 @@ pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
             (stretch.to / lane_ranks).into(),
         ]
     });
+    let groups = RankGroups::new(drawing.roster, lane_ranks);
     let mut data = json!({
         "makespan": makespan,
         "ticks": TICKS,
         "occupations": OCCUPATIONS,
-        "lanes": group_names(drawing.roster, lane_ranks),
+        "lanes": groups.names(),
+        "labels": groups.labels(),
         "path": path.collect::<Vec<_>>(),
         "thinned": drawing.is_thinned,
     });
-    let mut remarks = vec!["Drag to zoom in, double-click to zoom out; Ctrl with the wheel, +, - and the arrow keys work too.".to_owned()];
+    let mut remarks = Vec::new();
     match &lanes {
         Lanes::Actions(lanes) => {
             (data["spans"], data["names"]) = spans(lanes, drawing.roster, tick)
@@ -91,12 +87,15 @@ pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
     let body = html! {
         div.toolbar {
             (legend(OCCUPATIONS))
-            label { input #path type="checkbox" checked; i.path {} "critical path" }
+            label { input.controls #path type="checkbox" checked; i.path {} "critical path" }
             output #window {}
-            div { @for (command, sign, name) in buttons { button data-command=(command) aria-label=(name) title=(name) { (sign) } } }
+            div.controls { @for (command, sign, name) in buttons { button data-command=(command) aria-label=(name) title=(name) { (sign) } } }
         }
-        canvas #timeline tabindex="0" role="img" aria-label="What each rank does over time" data-timeline=(data.to_string()) {}
-        (note(&remarks.join(" ")))
+        canvas #timeline tabindex="0" role="application" aria-label="What each rank does over time" data-timeline=(data.to_string()) {}
+        output #picked {}
+        (groups.key())
+        @if !remarks.is_empty() { (note(&remarks.join(" "))) }
+        p.note.controls { (HOW_TO) }
     };
     card("Timeline", Width::Whole, body)
 }
@@ -132,13 +131,14 @@ pub fn matrix(drawing: &Drawing<'_>) -> Markup {
         .min()
         .zip(sizes.max())
         .map(|(least, most)| (Bytes(least.0.min(most.0.div_ceil(10))), most));
-    let data =
-        json!({ "names": group_names(drawing.roster, ranks), "bytes": cells, "scale": scale });
+    let groups = RankGroups::new(drawing.roster, ranks);
+    let data = json!({ "names": groups.names(), "labels": groups.labels(), "bytes": cells, "scale": scale });
     let body = html! {
         canvas #matrix role="img" aria-label="Bytes sent from each rank to each other" data-matrix=(data.to_string()) {}
         @if let Some((least, most)) = scale {
-            div.scale { (least.to_string()) i {} (most.to_string()) }
+            (colour_scale(least, most))
         }
+        (groups.key())
         (note(&format!(
             "Bytes from the rank of the row to that of the column, collectives included, on a logarithmic scale.{}",
             if ranks > 1 { format!(" A row or column is {} ranks.", grouped(ranks.into())) } else { String::new() }

@@ -6,6 +6,7 @@
 mod curves;
 mod drawing;
 mod parts;
+mod ranks;
 mod run;
 mod sweep;
 mod table;
@@ -21,6 +22,7 @@ use crate::study::Comparison;
 use crate::study::diff::Diff;
 
 const STYLE: &str = include_str!("style.css");
+const TIPS: &str = include_str!("scripts/tips.js");
 /// Whatever a page holds, the browser will fetch nothing for it.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
@@ -32,6 +34,11 @@ pub trait Html: Report {
     /// The panels that come between its outline's leading sections and its details.
     fn charts(&self) -> Markup {
         html! {}
+    }
+
+    /// The scripts that draw its charts.
+    fn scripts(&self) -> &'static [&'static str] {
+        &[]
     }
 }
 
@@ -65,7 +72,7 @@ pub fn write(result: &impl Html, subject: &str, mut out: impl Write) -> io::Resu
                 style { (PreEscaped(STYLE)) }
             }
             body {
-                header { h1 { (subject) } span { "mpireplay " (result.command()) } }
+                header { h1 { (subject) } span { "A prediction by mpireplay " (result.command()) } }
                 main {
                     (parts::facts(&outline.facts))
                     (sections(Weight::Failure))
@@ -76,6 +83,8 @@ pub fn write(result: &impl Html, subject: &str, mut out: impl Write) -> io::Resu
                     (result.charts())
                     (sections(Weight::Detail))
                 }
+                div #tip role="tooltip" hidden {}
+                script type="module" { (PreEscaped(TIPS)) (PreEscaped(result.scripts().concat())) }
             }
         }
     };

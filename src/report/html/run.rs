@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::parts::{Width, card, legend, note};
+use super::ranks::RankGroups;
 use super::{Html, drawing};
 use crate::report::outline::{Medium, Outline, Report, observed_run};
 use crate::study::{Diagnosis, Drawing, Explanation, RankResult, RunResult};
@@ -42,8 +43,11 @@ impl Html for RunPage<'_> {
                 (drawing::matrix(self.drawing))
                 (drawing::sizes(self.drawing))
             }
-            (drawing::scripts())
         }
+    }
+
+    fn scripts(&self) -> &'static [&'static str] {
+        &drawing::SCRIPTS
     }
 }
 
@@ -55,12 +59,12 @@ impl RunPage<'_> {
     fn time_by_rank(&self) -> Markup {
         let (ranks, roster) = (&self.run.ranks, self.drawing.roster);
         let width = ranks.len().div_ceil(RANK_COLUMNS);
-        let column = |(number, group): (usize, &[RankResult])| {
+        let groups = RankGroups::new(roster, width as u32);
+        let column = |(name, group): (&String, &[RankResult])| {
             let parts: [_; 4] = std::array::from_fn(|part| {
                 let total: Duration = group.iter().map(|rank| rank.time.parts()[part].1).sum();
                 (group[0].time.parts()[part].0, total / group.len() as f64)
             });
-            let name = drawing::group_name(roster, number as u32, width as u32);
             let tip: String = parts.iter().map(|(name, time)| format!("\n{name} {time}")).collect();
             html! { div title={ "rank " (name) (tip) } {
                 @for (class, time) in parts.into_iter().filter(|(_, time)| *time > Duration::ZERO) {
@@ -77,9 +81,10 @@ impl RunPage<'_> {
             .filter(|(_, time)| *time > Duration::ZERO);
         let body = html! {
             div.axis { span { (self.run.makespan.to_string()) } }
-            div.columns { @for group in ranks.chunks(width).enumerate() { (column(group)) } }
-            div.axis { span { "rank " (roster.label(0)) } span { (roster.label(roster.processes() - 1)) } }
+            div.columns { @for group in groups.names().iter().zip(ranks.chunks(width)) { (column(group)) } }
+            div.axis { span { "rank " (groups.label(0)) } span { (groups.label(roster.processes() - 1)) } }
             (legend(used.map(|(name, _)| name)))
+            (groups.key())
             @if width > 1 { (note(&format!("A column is the average of {width} ranks."))) }
         };
         card("Time by rank", Width::Half, body)

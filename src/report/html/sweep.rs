@@ -6,19 +6,21 @@
 use maud::{Markup, html};
 
 use super::Html;
-use super::curves::{Series, curves};
-use super::parts::{Width, card, note};
+use super::curves::{SERIES, Series, curves, dots};
+use super::parts::{Width, card, colour_scale, note};
+use super::table::table;
 use crate::diagnostic::excerpt;
-use crate::study::sweep::{Point, SweepResult};
+use crate::report::outline::{Cell, Table, point_makespan};
+use crate::study::sweep::{Axis, Point, SweepResult};
+use crate::trace::CollectiveKind;
 use crate::units::Time;
 use crate::words::grouped;
 
 /// The axes with most values get curves, and the first three of those get heatmaps too.
 const CURVE_AXES: usize = 6;
 const HEATMAP_AXES: usize = 3;
-/// Of an axis with more values, an even sample is shown.
+/// Of an axis with more values, a sample is shown.
 const CURVE_POINTS: usize = 200;
-const SERIES: usize = 6;
 const HEATMAP_SIDE: usize = 24;
 
 impl Html for SweepResult {
@@ -29,6 +31,17 @@ impl Html for SweepResult {
     fn charts(&self) -> Markup {
         html! { @if let Some((fastest, _)) = self.fastest() { (Cuts::through(self, fastest).charts()) } }
     }
+}
+
+/// Whether its values are in an order, with others between them.
+fn is_quantity(axis: &Axis) -> bool {
+    let is_number = |value: &String| {
+        value.trim_start_matches(['x', '.']).starts_with(|first: char| first.is_ascii_digit())
+    };
+    // The names of some algorithms and files begin with a digit.
+    let names_things = ["trace", "platform"].contains(&&*axis.key)
+        || CollectiveKind::ALL.iter().any(|kind| kind.name() == axis.key);
+    !names_things && axis.values.iter().all(is_number)
 }
 
 struct Cuts<'s> {
@@ -66,12 +79,27 @@ impl<'s> Cuts<'s> {
         points.binary_search_by_key(&index, |point| point.index).ok().map(|found| &points[found])
     }
 
-    /// At most `count` evenly spread places of an axis, with their values.
-    fn sample(&self, axis: usize, count: usize) -> Vec<(usize, String)> {
-        let values = &self.sweep.axes[axis].values;
-        let count = count.min(values.len());
-        let places = (0..count).map(|step| step * (values.len() - 1) / (count - 1));
-        places.map(|place| (place, excerpt(&values[place]))).collect()
+    /// At most `count` places of an axis, in order, with the pivot's among them. Those of a quantity
+    /// are evenly spread, and those of names are the fastest.
+    fn sample(&self, axis: usize, count: usize) -> Vec<usize> {
+        let (size, pivot) = (self.sweep.axes[axis].values.len(), self.pivot[axis]);
+        let mut places: Vec<usize> = (0..size).collect();
+        if size <= count {
+            return places;
+        }
+        if is_quantity(&self.sweep.axes[axis]) {
+            places = (0..count).map(|step| step * (size - 1) / (count - 1)).collect();
+            if let Some(nearest) = places.iter_mut().min_by_key(|place| place.abs_diff(pivot)) {
+                *nearest = pivot;
+            }
+        } else {
+            let time = |place| self.point(&[(axis, place)]).and_then(|point| point.makespan);
+            let time = |place| time(place).unwrap_or(Time::NEVER).0;
+            places.sort_by(|a, b| time(*a).total_cmp(&time(*b)));
+            places.truncate(count);
+            places.sort_unstable();
+        }
+        places
     }
 
     /// What a chart leaves out, given its axes and how many values of each it has room for.
@@ -80,7 +108,15 @@ impl<'s> Cuts<'s> {
             let (key, values) = (&self.sweep.axes[axis].key, &self.sweep.axes[axis].values);
             match shown.iter().find(|(other, _)| *other == axis) {
                 Some((_, room)) => (*room < values.len()).then(|| {
-                    format!("{room} of the {} values of {key}", grouped(values.len() as u64))
+                    let which = if is_quantity(&self.sweep.axes[axis]) {
+                        "a sample of"
+                    } else {
+                        "the fastest"
+                    };
+                    format!(
+                        "{which} {room} of the {} values of {key}",
+                        grouped(values.len() as u64)
+                    )
                 }),
                 None => Some(format!("{key}={}", excerpt(&values[self.pivot[axis]]))),
             }
@@ -99,69 +135,62 @@ impl<'s> Cuts<'s> {
         }
     }
 
+    /// The makespan along `axis`, with a series for each value of the largest other axis.
     fn curves(&self, axis: usize) -> Markup {
-        let (key, along) = (&self.sweep.axes[axis].key, self.sample(axis, CURVE_POINTS));
+        let (along, places) = (&self.sweep.axes[axis], self.sample(axis, CURVE_POINTS));
         let series = |name, other: Option<(usize, usize)>| {
-            let makespan = |(place, _): &(usize, String)| {
-                self.point(&[(axis, *place), other.unwrap_or((axis, *place))])?.makespan
-            };
-            Series { name, makespans: along.iter().map(makespan).collect() }
+            let point =
+                |place: &usize| self.point(&[(axis, *place), other.unwrap_or((axis, *place))]);
+            Series { name, points: places.iter().map(point).collect() }
         };
         let mut shown = vec![(axis, CURVE_POINTS)];
         let all: Vec<Series> = match self.varying.iter().find(|other| **other != axis) {
             None => vec![series(String::new(), None)],
             Some(&other) => {
                 shown.push((other, SERIES));
-                let one = |(place, value)| {
-                    series(format!("{}={value}", self.sweep.axes[other].key), Some((other, place)))
-                };
-                self.sample(other, SERIES).into_iter().map(one).collect()
+                let Axis { key, values } = &self.sweep.axes[other];
+                let mut sample = self.sample(other, SERIES);
+                // The first series is drawn boldly, over the others.
+                sample.sort_by_key(|place| *place != self.pivot[other]);
+                let one =
+                    |place: usize| series(format!("{key}={}", values[place]), Some((other, place)));
+                sample.into_iter().map(one).collect()
             }
         };
-        let labels: Vec<&str> = along.iter().map(|(_, value)| value.as_str()).collect();
-        card(
-            &format!("Makespan by {key}"),
-            Width::Half,
-            html! { (curves(key, &labels, &all)) (self.omissions(&shown)) },
-        )
+        let values: Vec<&str> = places.iter().map(|place| &*along.values[*place]).collect();
+        let chart = if is_quantity(along) { curves(&values, &all) } else { dots(&values, &all) };
+        let body = html! { (chart) (self.omissions(&shown)) };
+        card(&format!("Makespan by {}", along.key), Width::Half, body)
     }
 
     fn heatmap(&self, down: usize, across: usize) -> Markup {
         let [rows, columns] = [down, across].map(|axis| self.sample(axis, HEATMAP_SIDE));
         let point = |row: usize, column: usize| self.point(&[(down, row), (across, column)]);
-        let cells = rows.iter().flat_map(|(row, _)| {
-            columns.iter().filter_map(|(column, _)| point(*row, *column)?.makespan)
-        });
-        let (least, most) = cells.fold((Time::NEVER, Time::ZERO), |(least, most), time| {
-            (least.min(time), most.max(time))
-        });
+        let times = rows
+            .iter()
+            .flat_map(|row| columns.iter().filter_map(|column| point(*row, *column)?.makespan));
+        let least = times.clone().fold(Time::NEVER, Time::min);
         // The scale spans 10 % at least, or trifles would look like a pattern.
-        let most = most.max(Time(least.0 * 1.1));
+        let most = times.fold(Time(least.0 * 1.1), Time::max);
         let heat = |time: Time| {
-            Some((time.0 / least.0).ln() / (most.0 / least.0).ln())
-                .filter(|heat| heat.is_finite())
-                .unwrap_or(0.0)
+            let heat = (time.0 / least.0).ln() / (most.0 / least.0).ln();
+            if heat.is_finite() { heat } else { 0.0 }
         };
-        let [down_key, across_key] = [down, across].map(|axis| &self.sweep.axes[axis].key);
+        let cell = |point: &Point| Cell { heat: point.makespan.map(heat), ..point_makespan(point) };
+
+        let [down_axis, across_axis] = [down, across].map(|axis| &self.sweep.axes[axis]);
+        let mut grid = Table::of(&rows).text(&down_axis.key, |row| &down_axis.values[*row]);
+        for &column in &columns {
+            let value = &across_axis.values[column];
+            grid = grid.figure(value, |row| point(*row, column).map(cell).unwrap_or_default());
+        }
+        let grid = grid.into();
         let body = html! {
-            div.scroll { table.heatmap {
-                tr { th { (down_key) " ↓ " (across_key) " →" } @for (_, value) in &columns { th { (value) } } }
-                @for (row, value) in &rows { tr {
-                    th { (value) }
-                    @for (column, _) in &columns {
-                        @match point(*row, *column) {
-                            Some(Point { makespan: Some(time), .. }) => td.hot[heat(*time) > 0.55] style={ "--heat:" (format!("{:.0}%", heat(*time) * 100.0)) } { (time.to_string()) },
-                            other => td.note { (other.map_or("", Point::status)) },
-                        }
-                    }
-                } }
-            } }
+            div.heatmap { (table(&grid)) }
+            (colour_scale(least, most))
             (self.omissions(&[(down, HEATMAP_SIDE), (across, HEATMAP_SIDE)]))
         };
-        card(
-            &format!("Makespan by {down_key} and {across_key}"),
-            if columns.len() > 5 { Width::Whole } else { Width::Half },
-            body,
-        )
+        let title = format!("Makespan by {} and {}", down_axis.key, across_axis.key);
+        card(&title, Width::of(&grid), body)
     }
 }

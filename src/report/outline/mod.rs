@@ -18,6 +18,7 @@ mod table;
 mod troubles;
 
 pub(super) use explain::observed_run;
+pub(super) use sweep::makespan as point_makespan;
 pub use table::{Bar, Cell, Column, Content, Mark, Table, TableOf};
 pub use troubles::Troubles;
 

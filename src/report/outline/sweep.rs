@@ -101,7 +101,7 @@ impl SweepResult {
 }
 
 /// A point's makespan, which says so if it fails a gate, or else why it has none.
-fn makespan(point: &Point) -> Cell {
+pub fn makespan(point: &Point) -> Cell {
     match (point.makespan, point.breaches().next()) {
         (Some(time), None) => Cell::from(time),
         (Some(time), Some(breach)) => {

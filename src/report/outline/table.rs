@@ -44,6 +44,8 @@ pub struct Cell {
     pub hint: Option<String>,
     /// How a page sets it off.
     pub mark: Option<Mark>,
+    /// Its place on a page's scale of colours, from 0 to 1.
+    pub heat: Option<f64>,
 }
 
 /// Why a cell stands out on a page.

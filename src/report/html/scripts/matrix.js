@@ -9,9 +9,10 @@ function formatBytes(bytes) {
 
 /** @param {HTMLCanvasElement} canvas */
 function showMatrix(canvas) {
-  /** @type {{names: string[], bytes: number[][], scale: number[] | null}} */
-  const { names, bytes, scale } = JSON.parse(canvas.dataset.matrix ?? "");
-  const [left, top] = [48, 18];
+  /** @type {{names: string[], labels: string[], bytes: number[][], scale: number[] | null}} */
+  const { names, labels, bytes, scale } = JSON.parse(canvas.dataset.matrix ?? "");
+  const widest = widestLabel(labels);
+  const [left, top] = [widest + 8, 18];
   const [least, most] = (scale ?? []).map(Math.log);
   const side = () => (canvas.clientWidth - left) / names.length;
   /** Edges fall on whole pixels, or seams would show between cells. @type {(cells: number) => number} */
@@ -29,19 +30,25 @@ function showMatrix(canvas) {
       pen.fillRect(left + edge(x), top + edge(y), edge(x + 1) - edge(x), edge(y + 1) - edge(y));
     }));
     pen.fillStyle = colour("faint");
-    for (let place = 0; place < names.length; place += labelStep(side(), 44)) {
-      const first = names[place].replace(/(\d)-.*/, "$1");
-      pen.textAlign = "right";
-      pen.fillText(first, left - 5, top + (place + 0.5) * side(), left - 5);
-      pen.textAlign = "center";
-      pen.fillText(first, left + (place + 0.5) * side(), top / 2, 42);
+    pen.textAlign = "right";
+    for (let row = 0; row < labels.length; row += labelStep(side(), 16)) {
+      pen.fillText(labels[row], left - 5, top + (row + 0.5) * side());
+    }
+    pen.textAlign = "center";
+    for (let column = 0; column < labels.length; column += labelStep(side(), widest + 10)) {
+      const x = left + (column + 0.5) * side();
+      if (x + widest / 2 <= canvas.clientWidth) pen.fillText(labels[column], x, top / 2);
     }
   });
-  showTips(canvas, (x, y) => {
+
+  /** @type {(x: number, y: number) => string} */
+  const describe = (x, y) => {
     const [row, column] = [y - top, x - left].map((offset) => Math.floor(offset / side()));
     const sent = bytes[row]?.[column];
     return sent === undefined ? "" : `rank ${names[row]} to ${names[column]}: ${formatBytes(sent)}`;
-  });
+  };
+  followPointer(canvas, describe);
+  canvas.addEventListener("pointerup", (event) => showTip(describe(event.offsetX, event.offsetY), event));
 }
 
 document.querySelectorAll("canvas#matrix").forEach((canvas) => showMatrix(/** @type {HTMLCanvasElement} */ (canvas)));
