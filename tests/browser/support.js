@@ -6,11 +6,11 @@ import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after } from "node:test";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { chromium } from "playwright-core";
 
-const root = resolve(import.meta.dirname, "../..");
+const root = resolve(fileURLToPath(import.meta.url), "../../..");
 const program = process.env.MPIREPLAY ?? resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/mpireplay");
 /** Only a test that hangs should meet this, however busy the machine is. */
 const PATIENCE = 120_000;

@@ -89,9 +89,7 @@ test("a finger that scrolls across the timeline does not zoom it", async (t) => 
     await touch.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: [{ x: x + 12 * step, y: y - 40 * step }] });
   }
   await touch.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
-  await page.locator("html").evaluate(async (_, start) => {
-    while (scrollY === start) await new Promise(requestAnimationFrame);
-  }, before);
+  await page.waitForFunction((start) => scrollY !== start, before);
   assert.deepEqual([await shown(page), await picked(page)], [WHOLE, ""]);
 });
 

@@ -140,7 +140,7 @@ fn a_run_that_takes_no_time_has_a_page_without_nonsense() {
     ] {
         let page = page(&Case::new("0 init; 0 finalize"), command, options);
         assert!(
-            page.contains("0 s") && !page.contains("NaN") && !page.contains("inf%"),
+            page.contains("0 s") && !page.contains("NaN") && !page.contains("inf"),
             "{command}"
         );
     }

@@ -45,9 +45,11 @@ function stepTime(view, direction) {
 
 /** Zooms about the picked action if it is in sight. @type {(view: Timeline, factor: number) => void} */
 function zoom(view, factor) {
-  const [start, end] = view.picked ? view.extent(view.picked) : [NaN, NaN];
+  if (!view.picked) return view.zoom(factor);
+  const [start, end] = view.extent(view.picked);
   const middle = (start + end) / 2;
-  view.zoom(factor, middle > view.from && middle < view.from + view.length ? middle : undefined);
+  if (middle > view.from && middle < view.from + view.length) view.zoom(factor, middle);
+  else view.zoom(factor);
 }
 
 /** @param {Timeline} view */
