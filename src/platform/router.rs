@@ -2,7 +2,7 @@
 
 use super::error::{PlatformError, PlatformProblem};
 use super::layout::Layout;
-use super::zone::{Graph, Hop, Point, Routing, Seat, Trees, Zone, ZoneId};
+use super::zone::{Graph, Hop, Paths, Point, Routing, Seat, Zone, ZoneId};
 use super::{HostId, LinkId, Platform, RouteKey};
 use crate::units::Duration;
 
@@ -45,14 +45,14 @@ struct Gap {
 pub struct Router<'a> {
     platform: &'a Platform,
     layout: &'a Layout,
-    trees: Trees,
+    paths: Paths,
     /// A stack of the edges still to follow, shared by the zones being crossed.
     pending: Vec<u32>,
 }
 
 impl<'a> Router<'a> {
     pub(super) fn new(platform: &'a Platform) -> Self {
-        Self { platform, layout: &platform.layout, trees: Trees::default(), pending: Vec::new() }
+        Self { platform, layout: &platform.layout, paths: Paths::default(), pending: Vec::new() }
     }
 
     /// Replaces `route` by the way that `key` names, if a message can take it.
@@ -166,10 +166,10 @@ impl<'a> Router<'a> {
     ) -> Result<(), Gap> {
         let floor = self.pending.len();
         if a == b {
-            if self.trees.round_trip(a, graph, &mut self.pending).is_none() {
+            if self.paths.round_trip(a, graph, &mut self.pending).is_none() {
                 route.links.extend(self.layout.default_loopback);
             }
-        } else if self.trees.path(a.zone, graph, (a.member, b.member), &mut self.pending).is_none()
+        } else if self.paths.path(a.zone, graph, (a.member, b.member), &mut self.pending).is_none()
         {
             return Err(ends);
         }

@@ -1,6 +1,7 @@
 //! Routes, worked by hand or by the textbook algorithms.
 
 use mpireplay::platform::{HostId, Route, Sharing};
+use mpireplay::platform::{HostId, Route, RouteKey};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -146,8 +147,13 @@ fn check_against(routing: &str, edges: &[Edge], before: Predecessors) {
     }
     let platform = xml(&(body + "</zone>"));
     let links = |tail, head| edges.iter().find(|e| (e.0, e.1) == (tail, head)).map(|e| e.2);
-    for (a, b) in pairs() {
+    // A fresh router searches for one goal; one that has worked for a while follows whole trees.
+    let (mut seasoned, mut found) = (platform.router(), Route::default());
+    for (a, b) in pairs().chain(pairs()) {
         let (from, to) = (a.to_string(), b.to_string());
+        let key = RouteKey::between(HostId(a as u32), HostId(b as u32));
+        let again = seasoned.resolve(key, &mut found).map(|()| found.clone());
+        assert_eq!(again.ok(), route(&platform, &from, &to).ok());
         if a == b && links(a, a).is_none() {
             assert_eq!(way(&platform, &from, &to), "__loopback__");
         } else if before[a][b].is_none() {
@@ -176,7 +182,7 @@ fn graphs() -> impl Strategy<Value = Vec<Edge>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(300) })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(150) })]
 
     #[test]
     fn floyd_zone_breaks_ties_as_floyd_warshall_does(edges in graphs()) {

@@ -1,13 +1,15 @@
 //! Zones: each routes between its own members, which are hosts, routers or other zones.
 
 mod graph;
+mod landmarks;
+mod search;
 mod shortest;
 mod star;
 
 use rustc_hash::FxHashMap;
 
 pub use graph::{Graph, Hop, Search};
-pub use shortest::Trees;
+pub use shortest::Paths;
 pub use star::Star;
 
 use super::HostId;
