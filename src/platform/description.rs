@@ -5,47 +5,14 @@ use std::sync::Arc;
 
 use super::builtin::{self, BUILTINS, Builtin};
 use super::error::{PlatformError, PlatformProblem, inconsistent, unknown};
-use super::layout::Source;
 use super::machine::{self, MachineFile};
+use super::needs::Needs;
 use super::resource::Role;
+use super::source::{ConfigEntry, Source};
 use super::what_if::{self, WhatIfs};
-use super::{Platform, xml};
-use crate::diagnostic::SourceLine;
+use super::{Hostfile, Platform, slurm, xml};
 use crate::input::read_text;
 use crate::model::Change;
-use crate::units::{Bandwidth, Duration};
-
-/// A SimGrid option that a platform file sets.
-#[derive(Debug, Clone, PartialEq)]
-pub struct ConfigEntry {
-    /// As written: not yet checked, and perhaps in an old spelling.
-    pub name: String,
-    /// As written.
-    pub value: String,
-    /// The line that sets it, if one does.
-    pub line: Option<SourceLine>,
-}
-
-/// What a platform takes from the replay that it is built for.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Needs {
-    /// A platform of no stated size grows to hold this many.
-    pub ranks: usize,
-    /// Overrides the platform's own number.
-    pub ranks_per_node: Option<usize>,
-    /// Of the link that a `<host>` has to itself by default.
-    pub loopback_bandwidth: Bandwidth,
-    /// Of the same link.
-    pub loopback_latency: Duration,
-}
-
-impl Needs {
-    /// Room for `ranks`, with SimGrid's default loopback.
-    pub fn for_ranks(ranks: usize) -> Self {
-        let (loopback_bandwidth, loopback_latency) = (Bandwidth(1e10), Duration::ZERO);
-        Self { ranks, ranks_per_node: None, loopback_bandwidth, loopback_latency }
-    }
-}
 
 #[derive(Debug, Clone)]
 pub(super) enum Format {
@@ -63,7 +30,7 @@ pub struct Description {
 }
 
 impl Description {
-    /// Reads a SimGrid XML or a TOML file or, if there is no such file, a built-in platform.
+    /// Reads SimGrid's XML, our TOML or Slurm's `topology.conf` or, if there is no such file, a built-in platform.
     pub fn load(file_or_builtin_name: &Path) -> Result<Self, PlatformError> {
         let path = file_or_builtin_name;
         let name = path.to_string_lossy();
@@ -89,6 +56,9 @@ impl Description {
                 return Err(PlatformProblem::Empty { path: source.path, what: "platform" }.into());
             }
             Some(first) if first == '<' || named_xml => Format::Xml(Arc::new(xml::read(source)?)),
+            Some(_) if slurm::is_topology(&source.text) => {
+                Format::Toml(Box::new(builtin::AT_SITES.machine().at_site(source)?))
+            }
             Some(_) => Format::Toml(Box::new(MachineFile::read(source)?)),
         };
         let name = path.display().to_string();
@@ -97,8 +67,8 @@ impl Description {
 
     /// One of the [`BUILTINS`].
     pub fn builtin(builtin: &Builtin) -> Self {
-        let parsed = Self::parse(Path::new(builtin.name), builtin.text.to_owned());
-        Self { is_builtin: true, ..parsed.expect("the tests load every built-in platform") }
+        let (name, format) = (builtin.name.to_owned(), Format::Toml(Box::new(builtin.machine())));
+        Self { name, is_builtin: true, format, what_ifs: WhatIfs::default() }
     }
 
     /// The platform used when none is named.
@@ -168,7 +138,7 @@ impl Description {
     /// cross the host's cable.
     pub fn has_loopback(&self) -> bool {
         let Format::Xml(contents) = &self.format else { return true };
-        contents.layout.links.iter().any(|(_, link)| link.role == Role::Loopback)
+        contents.layout.links.specs.iter().any(|(_, link)| link.role == Role::Loopback)
     }
 
     /// Applies a what-if: `key` takes a new value, or `xN` scales its present one.
@@ -206,13 +176,21 @@ impl Description {
         }
     }
 
+    /// Makes a platform that [`Self::grows`] fit a hostfile. If that has a site's own names, its
+    /// hosts are the platform's nodes, in the order in which it first names them.
+    pub fn fit_hostfile(&mut self, hostfile: &Hostfile) {
+        if let Format::Toml(file) = &mut self.format {
+            file.adopt_names(hostfile.names());
+        }
+    }
+
     /// The platform, sized to `needs` and with its what-ifs applied.
     pub fn build(&self, needs: &Needs) -> Result<Platform, PlatformError> {
         let layout = match &self.format {
             Format::Xml(contents) => contents.layout.clone(),
             Format::Toml(file) => Arc::new(file.layout(needs)?),
         };
-        let (mut hosts, mut links) = (layout.hosts.clone(), layout.links.clone());
+        let (mut hosts, mut links) = (layout.hosts.clone(), layout.links.specs.clone());
         if let Some(loopback) = layout.default_loopback {
             let spec = links.isolate(loopback.0);
             (spec.bandwidth, spec.latency) = (needs.loopback_bandwidth, needs.loopback_latency);
@@ -221,6 +199,7 @@ impl Description {
         links.values_mut().iter_mut().for_each(|link| self.what_ifs.adjust_link(link));
         let has_unusable_links = links.iter().any(|(_, link)| link.defect().is_some());
         let distance_factor = self.what_ifs.distance_factor();
-        Ok(Platform { layout, hosts, links, distance_factor, has_unusable_links })
+        let cores_per_rank = needs.cores_per_rank.max(1);
+        Ok(Platform { layout, hosts, links, distance_factor, has_unusable_links, cores_per_rank })
     }
 }

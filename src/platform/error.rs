@@ -94,3 +94,16 @@ pub(super) fn inconsistent(message: impl Into<String>) -> PlatformError {
 pub(super) fn over_limit(what: &'static str, limit: impl Into<u64>) -> PlatformError {
     PlatformProblem::OverLimit { what, limit: limit.into() }.into()
 }
+
+/// `more`, if it fits beside `present`.
+pub(super) fn within_limit(
+    what: &'static str,
+    limit: u32,
+    present: u32,
+    more: u64,
+) -> Result<u32, PlatformError> {
+    match more.saturating_add(present.into()) <= limit.into() {
+        true => Ok(more as u32),
+        false => Err(over_limit(what, limit)),
+    }
+}

@@ -2,44 +2,22 @@
 
 use std::sync::Arc;
 
-use super::error::{PlatformError, PlatformProblem, duplicate, over_limit};
+use super::cluster::{Blueprint, Cluster, Equipment, Shape};
+use super::error::{PlatformError, PlatformProblem, duplicate, over_limit, within_limit};
+use super::link_table::LinkTable;
 use super::names::{Names, Naming};
-use super::resource::{HostId, HostSpec, LinkId, LinkSpec, Origin};
+use super::resource::{HostId, HostSpec, LinkId, Origin};
 use super::runs::Runs;
-pub use super::source::Source;
+use super::source::Source;
 use super::zone::{Point, Routing, Seat, Zone, ZoneId};
-use super::{MAX_HOSTS, MAX_LINKS, MAX_ZONE_DEPTH};
-
-/// The first ids of some cables. Both are the same if the directions share one link.
-#[derive(Debug, Clone, Copy)]
-pub struct Cables {
-    up: LinkId,
-    down: LinkId,
-}
-
-impl Cables {
-    pub fn new(up: LinkId, down: LinkId) -> Self {
-        Self { up, down }
-    }
-
-    #[inline]
-    pub fn up(self, index: u32) -> LinkId {
-        LinkId(self.up.0 + index)
-    }
-
-    #[inline]
-    pub fn down(self, index: u32) -> LinkId {
-        LinkId(self.down.0 + index)
-    }
-}
+use super::{MAX_HOSTS, MAX_ZONE_DEPTH};
 
 #[derive(Debug, Default)]
 pub struct Layout {
     pub source: Arc<Source>,
     pub hosts: Runs<HostSpec>,
-    pub links: Runs<LinkSpec>,
+    pub links: LinkTable,
     pub host_names: Names,
-    pub link_names: Names,
     pub router_names: Names,
     pub zones: Vec<Zone>,
     /// The seat of each run's first host; the others follow it.
@@ -48,7 +26,9 @@ pub struct Layout {
     /// For the hosts that have no route of their own to themselves.
     pub default_loopback: Option<LinkId>,
     /// How many hosts the fat trees so far hold; it shifts the next tree's choice of cables.
-    pub fat_tree_hosts: u32,
+    fat_tree_hosts: u32,
+    /// That of the last cluster. Only a platform that is one cluster has any but the default.
+    pub equipment: Equipment,
     /// How many ranks fill a node; none where SimGrid's placement is the default.
     pub ranks_per_node: Option<u32>,
 }
@@ -139,26 +119,36 @@ impl Layout {
         Ok(seat)
     }
 
-    /// Returns the id of the first.
-    pub fn add_links(&mut self, naming: Naming, spec: LinkSpec) -> Result<LinkId, PlatformError> {
-        let count = within_limit("links", MAX_LINKS, self.links.len(), naming.count())?;
-        self.link_names.add(naming).map_err(|name| duplicate("link", &name))?;
-        Ok(LinkId(self.links.push(count, spec)))
+    /// Adds a cluster, as a zone of its own.
+    pub fn add_cluster(
+        &mut self,
+        parent: Option<ZoneId>,
+        blueprint: &Blueprint,
+    ) -> Result<ZoneId, PlatformError> {
+        let Blueprint { name, host, shape, .. } = blueprint;
+        within_limit("hosts", MAX_HOSTS, 0, shape.capacity().unwrap_or(0))?;
+        let zone = self.add_zone(parent, name, Routing::None, host.origin)?;
+        self.add_hosts(zone, blueprint.hosts.clone(), host.clone())?;
+        let cluster = Cluster::wire(blueprint, &mut self.links, self.fat_tree_hosts)?;
+        match (shape, &blueprint.router) {
+            (Shape::Flat, Some(router)) => _ = self.add_router(zone, router)?,
+            (Shape::FatTree(_), _) => self.fat_tree_hosts += self.zone(zone).members,
+            _ => {}
+        }
+        self.equipment = blueprint.equipment.clone();
+        self.zone_mut(zone).routing = Routing::Cluster(Box::new(cluster));
+        Ok(zone)
     }
 
-    /// Adds a link for each direction if `split`, else one for both.
-    pub fn add_cables(
-        &mut self,
-        naming: Naming,
-        spec: LinkSpec,
-        split: bool,
-    ) -> Result<Cables, PlatformError> {
-        if split {
-            let up = self.add_links(naming.suffixed("_UP"), spec.clone())?;
-            Ok(Cables::new(up, self.add_links(naming.suffixed("_DOWN"), spec)?))
-        } else {
-            self.add_links(naming, spec).map(|both| Cables::new(both, both))
-        }
+    /// The cluster that holds every host, if there is one and nothing overrides its routes.
+    pub fn only_cluster(&self) -> Option<&Cluster> {
+        let bypasses = |zone: &Zone| zone.point_bypasses.len() + zone.zone_bypasses.len();
+        let Routing::Cluster(cluster) = &self.zone(self.seat(Point::Host(HostId(0))).zone).routing
+        else {
+            return None;
+        };
+        let is_all = cluster.hosts == self.hosts.len();
+        (is_all && self.zones.iter().map(bypasses).all(|count| count == 0)).then_some(cluster)
     }
 
     /// Refuses a name that two declarations spell in different ways.
@@ -166,13 +156,14 @@ impl Layout {
         let routers =
             (0..self.router_seats.len() as u32).map(|index| self.router_names.name(index));
         let mut also_hosts = routers.filter(|name| self.host_names.find(name).is_some());
-        match (also_hosts.next().or(self.host_names.ambiguous()), self.link_names.ambiguous()) {
+        match (also_hosts.next().or(self.host_names.ambiguous()), self.links.names.ambiguous()) {
             (Some(name), _) => {
                 let origin = self.host_names.find(&name).and_then(|id| self.hosts.get(id).origin);
                 Err(self.blame(PlatformProblem::Duplicate { kind: "host", name }, origin))
             }
             (_, Some(name)) => {
-                let origin = self.link_names.find(&name).and_then(|id| self.links.get(id).origin);
+                let origin =
+                    self.links.names.find(&name).and_then(|id| self.links.specs.get(id).origin);
                 Err(self.blame(PlatformProblem::Duplicate { kind: "link", name }, origin))
             }
             (None, None) => Ok(()),
@@ -183,18 +174,5 @@ impl Layout {
         let members = &mut self.zone_mut(zone).members;
         *members += count;
         Seat { zone, member: *members - count }
-    }
-}
-
-/// `more`, if it fits beside `present`.
-pub fn within_limit(
-    what: &'static str,
-    limit: u32,
-    present: u32,
-    more: u64,
-) -> Result<u32, PlatformError> {
-    match more.saturating_add(present.into()) <= limit.into() {
-        true => Ok(more as u32),
-        false => Err(over_limit(what, limit)),
     }
 }

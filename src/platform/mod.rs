@@ -1,25 +1,32 @@
 //! Hosts, links and the routes between them.
 //!
-//! SimGrid's XML and our TOML both lower to one layout, in which a cluster of any size is a few
+//! SimGrid's XML, our TOML and Slurm's topology all lower to one layout, in which a cluster of any size is a few
 //! runs of identical hosts and links. Nothing is stored for each host or pair of hosts: names and
 //! routes are worked out when asked for. A [`Description`] is read once; each what-if then builds
 //! its own [`Platform`], which shares the layout and owns only the adjusted figures.
 
+mod binding;
 mod builtin;
 mod cluster;
 mod description;
 mod error;
+mod hardware;
 mod hostfile;
 mod layout;
+mod link_table;
 mod machine;
 mod names;
+mod needs;
 mod placement;
 mod profile;
 mod resource;
+mod route;
 mod route_key;
 mod router;
 mod runs;
+mod slurm;
 mod source;
+mod steering;
 mod summary;
 mod what_if;
 mod xml;
@@ -28,16 +35,23 @@ mod zone;
 use std::sync::Arc;
 
 pub use builtin::{BUILTINS, Builtin};
-pub use description::{ConfigEntry, Description, Needs};
+pub use cluster::RoutingPolicy;
+pub use description::Description;
 pub use error::{PlatformError, PlatformProblem};
+pub use hardware::{Hardware, Taper};
 pub use hostfile::Hostfile;
+pub use needs::{Conventions, Needs};
 pub use placement::{Mapping, Oversubscription, Placement};
 pub use profile::Profile;
 pub use resource::{Host, HostId, Link, LinkId, Sharing};
+pub use route::Route;
 pub use route_key::{Endpoint, PathChoice, RouteKey};
-pub use router::{Route, Router};
+pub use router::Router;
+pub use source::ConfigEntry;
+pub use steering::Steering;
 pub use summary::{Figures, LinkFigures, Span};
 
+use crate::units::{Bandwidth, Duration};
 use layout::Layout;
 use resource::{HostSpec, LinkSpec};
 use runs::Runs;
@@ -59,6 +73,8 @@ pub struct Platform {
     distance_factor: f64,
     /// Whether routes need checking, which almost none do.
     has_unusable_links: bool,
+    /// How many cores placement gives each rank.
+    cores_per_rank: u32,
 }
 
 impl Platform {
@@ -108,7 +124,7 @@ impl Platform {
 
     /// The link's name. The halves of a split-duplex link end in `_UP` and `_DOWN`.
     pub fn link_name(&self, id: LinkId) -> String {
-        self.layout.link_names.name(id.0)
+        self.layout.links.names.name(id.0)
     }
 
     /// Refuses a host that cannot run a rank. Such a host is harmless while it has none.
@@ -118,6 +134,16 @@ impl Platform {
             let problem = PlatformProblem::UnusableHost { name: self.host_name(id), cause };
             Err(self.layout.blame(problem, spec.origin))
         })
+    }
+
+    /// The latency of a route, before any profile. Of a spread message, the mean over its paths.
+    pub fn latency(&self, route: &Route) -> Duration {
+        route.distance + route.loads().map(|(id, share)| self.link(id).latency * share).sum()
+    }
+
+    /// The rate of a message that has a route to itself, before any profile; none without links.
+    pub fn bandwidth(&self, route: &Route) -> Option<Bandwidth> {
+        route.loads().map(|(id, share)| self.link(id).bandwidth / share).reduce(Bandwidth::min)
     }
 
     /// A route finder for one replay.

@@ -57,6 +57,8 @@ impl Numbering {
 pub enum Naming {
     One(String),
     Many(Numbering),
+    /// Names that follow no rule, such as a site's own.
+    Listed(Arc<[String]>),
 }
 
 impl Naming {
@@ -64,6 +66,7 @@ impl Naming {
         match self {
             Self::One(_) => 1,
             Self::Many(numbering) => numbering.count(),
+            Self::Listed(names) => names.len() as u64,
         }
     }
 
@@ -71,6 +74,17 @@ impl Naming {
         match self {
             Self::One(name) => Self::One(format!("{name}{more}")),
             Self::Many(numbering) => Self::Many(numbering.suffixed(more)),
+            Self::Listed(_) => self.renamed("", more),
+        }
+    }
+
+    /// As many names between other words. Numbered ones keep only their numbers.
+    pub fn renamed(&self, prefix: &str, suffix: &str) -> Self {
+        let wrap = |name: &String| format!("{prefix}{name}{suffix}");
+        match self {
+            Self::One(name) => Self::One(wrap(name)),
+            Self::Many(numbering) => Self::Many(numbering.renamed(prefix.into(), suffix.into())),
+            Self::Listed(names) => Self::Listed(names.iter().map(wrap).collect()),
         }
     }
 }
@@ -105,6 +119,11 @@ impl Names {
                 self.spellings.push(1, Spelling::Whole(name));
             }
             Naming::Many(numbering) => self.add_numbered(numbering)?,
+            Naming::Listed(names) => {
+                for name in names.iter() {
+                    self.add(Naming::One(name.clone()))?;
+                }
+            }
         }
         Ok(first)
     }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::error::{PlatformError, PlatformProblem, bad_value};
 use super::{HostId, Hostfile, Platform};
 use crate::random::Shuffler;
+use crate::words::counted;
 
 /// The order in which ranks take the nodes' slots.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,7 +72,7 @@ impl Placement {
             (None, mapping, _) => {
                 let any_host = matches!(mapping, Some(Mapping::Random(_)));
                 let hosts = platform.host_count().min(if any_host { usize::MAX } else { ranks });
-                let slots = |host| own_slots.unwrap_or(platform.host(host).cores) as usize;
+                let slots = |host| own_slots.unwrap_or_else(|| platform.room(host).max(1)) as usize;
                 (0..hosts as u32).map(HostId).map(|host| (host, slots(host))).collect()
             }
         };
@@ -161,32 +162,45 @@ pub struct Oversubscription {
     pub example: String,
     /// Its ranks.
     pub ranks: usize,
+    /// Those of each rank.
+    pub threads: u32,
     /// Its cores.
     pub cores: u32,
 }
 
 impl Platform {
-    /// Whether `placed`, the host of each rank, puts more ranks on some host than it has cores.
+    /// How many ranks the cores of a host have room for.
+    fn room(&self, host: HostId) -> u32 {
+        self.host(host).cores / self.cores_per_rank
+    }
+
+    /// Whether `placed`, the host of each rank, puts more threads on some host than it has cores.
     pub fn oversubscription(&self, placed: &[HostId]) -> Option<Oversubscription> {
         let mut sorted = placed.to_vec();
         sorted.sort_unstable();
-        let cores = |together: &[HostId]| self.host(together[0]).cores;
-        let mut crowded = sorted.chunk_by(HostId::eq).filter(|all| all.len() > cores(all) as usize);
+        let is_crowded = |together: &&[HostId]| together.len() > self.room(together[0]) as usize;
+        let mut crowded = sorted.chunk_by(HostId::eq).filter(is_crowded);
         let first = crowded.next()?;
-        let (example, ranks) = (self.host_name(first[0]), first.len());
-        Some(Oversubscription { hosts: 1 + crowded.count(), example, ranks, cores: cores(first) })
+        Some(Oversubscription {
+            hosts: 1 + crowded.count(),
+            example: self.host_name(first[0]),
+            ranks: first.len(),
+            threads: self.cores_per_rank,
+            cores: self.host(first[0]).cores,
+        })
     }
 }
 
 impl fmt::Display for Oversubscription {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { hosts, example, ranks, cores } = self;
-        let cores = super::summary::counted(*cores as usize, "core");
-        write!(out, "{ranks} ranks share the {cores} of {example}")?;
+        let Self { hosts, example, ranks, threads, cores } = self;
+        let cores = counted((*cores).into(), "core");
+        let what = if *threads > 1 { "threads" } else { "ranks" };
+        write!(out, "{} {what} share the {cores} of {example}", ranks * *threads as usize)?;
         match hosts - 1 {
             0 => Ok(()),
-            1 => write!(out, "; 1 other host has more ranks than cores too"),
-            others => write!(out, "; {others} other hosts have more ranks than cores too"),
+            1 => write!(out, "; 1 other host has more {what} than cores too"),
+            others => write!(out, "; {others} other hosts have more {what} than cores too"),
         }
     }
 }

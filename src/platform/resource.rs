@@ -13,6 +13,29 @@ pub struct HostId(pub u32);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LinkId(pub u32);
 
+/// The first ids of some cables. Both are the same if the directions share one link.
+#[derive(Debug, Clone, Copy)]
+pub struct Cables {
+    up: LinkId,
+    down: LinkId,
+}
+
+impl Cables {
+    pub fn new(up: LinkId, down: LinkId) -> Self {
+        Self { up, down }
+    }
+
+    #[inline]
+    pub fn up(self, index: u32) -> LinkId {
+        LinkId(self.up.0 + index)
+    }
+
+    #[inline]
+    pub fn down(self, index: u32) -> LinkId {
+        LinkId(self.down.0 + index)
+    }
+}
+
 /// What a replay needs to know of a host.
 #[derive(Debug, Clone, Copy)]
 pub struct Host<'a> {
@@ -92,10 +115,12 @@ impl HostSpec {
 pub enum Role {
     /// A cable of the network.
     Cable,
-    /// A backbone, limiter or bundle, with its figures as multiples of its cluster's cables'.
+    /// A backbone, limiter, bundle or pool, with its figures as multiples of its cluster's cables'.
     Derived { bandwidth: f64, latency: f64 },
     /// The way between two ranks of one host.
     Loopback,
+    /// A device's link to the fabric inside its node.
+    Fabric,
 }
 
 #[derive(Debug, Clone)]
@@ -142,6 +167,15 @@ impl LinkSpec {
             latency: ratio(latency.0, self.latency.0),
         };
         Self { role, ..Self::new(bandwidth, latency, self.origin) }
+    }
+
+    /// One link that stands for `width` of these cables side by side.
+    pub fn widened(&self, width: u64) -> Self {
+        if width == 1 {
+            return self.clone();
+        }
+        let role = Role::Derived { bandwidth: width as f64, latency: 1.0 };
+        Self { role, bandwidth: self.bandwidth * width as f64, ..self.clone() }
     }
 
     #[inline]

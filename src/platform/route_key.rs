@@ -1,7 +1,7 @@
 //! What decides a message's route: its two ends, and the choice of path between them.
 
-use super::{HostId, Platform};
-use crate::units::Bytes;
+use super::resource::HostId;
+use crate::random::Key;
 
 /// Where a rank meets the network.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,6 +23,50 @@ impl From<HostId> for Endpoint {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PathChoice(u32);
 
+impl PathChoice {
+    const STRIPED: u32 = 1 << 31;
+    const DETOUR: u32 = 1 << 30;
+    const HASH: u32 = Self::DETOUR - 1;
+
+    /// The path that switches pick for a flow with this hash.
+    pub(super) fn hashed(hash: Key) -> Self {
+        Self(hash.0 as u32 & Self::HASH)
+    }
+
+    /// The same, over every adapter of the two hosts.
+    pub(super) fn striped(self) -> Self {
+        Self(self.0 | Self::STRIPED)
+    }
+
+    /// The same, by way of other groups or routers of a dragonfly.
+    pub(super) fn detoured(self) -> Self {
+        Self(self.0 | Self::DETOUR)
+    }
+
+    /// The path of one stripe, which switches hash as a flow of its own.
+    pub(super) fn of_stripe(self, stripe: u32) -> Self {
+        Self(self.0 & Self::DETOUR | Self::hashed(self.hash().child(stripe)).0)
+    }
+
+    pub(super) fn is_striped(self) -> bool {
+        self.0 & Self::STRIPED != 0
+    }
+
+    pub(super) fn is_detour(self) -> bool {
+        self.0 & Self::DETOUR != 0
+    }
+
+    /// Which of some equal `ways` the hash picks. Each `step` of a route picks independently.
+    #[inline]
+    pub(super) fn pick(self, step: u32, ways: u32) -> u32 {
+        (((self.hash().child(step).0 >> 32) * u64::from(ways)) >> 32) as u32
+    }
+
+    fn hash(self) -> Key {
+        Key((self.0 & Self::HASH).into())
+    }
+}
+
 /// All that a route depends on. Equal keys have equal routes, so a key can name a cached route.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RouteKey {
@@ -43,24 +87,5 @@ impl RouteKey {
     /// The key of the way back, which acknowledgements take.
     pub fn reversed(self) -> Self {
         Self { from: self.to, to: self.from, ..self }
-    }
-}
-
-impl Platform {
-    /// The endpoint of the rank that comes at `place`, from 0, among the `ranks` of `host`.
-    pub fn endpoint(&self, host: HostId, _place: u32, _ranks: u32) -> Endpoint {
-        host.into()
-    }
-
-    /// The key of a message of `bytes`. A `flow` is the sending and the receiving rank.
-    #[inline]
-    pub fn route_key(
-        &self,
-        from: Endpoint,
-        to: Endpoint,
-        _flow: (u32, u32),
-        _bytes: Bytes,
-    ) -> RouteKey {
-        RouteKey { from, to, path: PathChoice::default() }
     }
 }

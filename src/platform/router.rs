@@ -1,37 +1,11 @@
 //! Finds the links between two hosts, across any nesting of zones.
 
+use super::cluster::{Cluster, Shape};
 use super::error::{PlatformError, PlatformProblem};
 use super::layout::Layout;
 use super::zone::{Graph, Hop, Paths, Point, Routing, Seat, Zone, ZoneId};
-use super::{HostId, LinkId, Platform, RouteKey};
+use super::{HostId, LinkId, Platform, Route, RouteKey};
 use crate::units::Duration;
-
-/// The way from one host to another.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Route {
-    /// From source to destination. A link that is crossed twice is listed twice.
-    pub links: Vec<LinkId>,
-    /// The latency of Vivaldi zones, on top of the links'.
-    pub distance: Duration,
-}
-
-impl Route {
-    fn clear(&mut self) {
-        self.links.clear();
-        self.distance = Duration::ZERO;
-    }
-
-    /// Appends the links that exist, each once.
-    #[inline]
-    pub(super) fn extend_distinct<const N: usize>(&mut self, links: [Option<LinkId>; N]) {
-        let start = self.links.len();
-        for link in links.into_iter().flatten() {
-            if !self.links[start..].contains(&link) {
-                self.links.push(link);
-            }
-        }
-    }
-}
 
 /// The part of a route that its zone cannot supply.
 struct Gap {
@@ -45,6 +19,8 @@ struct Gap {
 pub struct Router<'a> {
     platform: &'a Platform,
     layout: &'a Layout,
+    /// It spares most platforms the search through the zones.
+    only_cluster: Option<&'a Cluster>,
     paths: Paths,
     /// A stack of the edges still to follow, shared by the zones being crossed.
     pending: Vec<u32>,
@@ -52,27 +28,15 @@ pub struct Router<'a> {
 
 impl<'a> Router<'a> {
     pub(super) fn new(platform: &'a Platform) -> Self {
-        Self { platform, layout: &platform.layout, paths: Paths::default(), pending: Vec::new() }
+        let layout = &*platform.layout;
+        let only_cluster = layout.only_cluster();
+        Self { platform, layout, only_cluster, paths: Paths::default(), pending: Vec::new() }
     }
 
     /// Replaces `route` by the way that `key` names, if a message can take it.
     pub fn resolve(&mut self, key: RouteKey, route: &mut Route) -> Result<(), PlatformError> {
-        self.route(key.from.host, key.to.host, route)
-    }
-
-    /// Replaces `route` by the way back of `key`, which cross-traffic loads; it may be empty.
-    pub fn resolve_way_back(&mut self, key: RouteKey, route: &mut Route) {
-        self.way_back(key.from.host, key.to.host, route);
-    }
-
-    /// Replaces `route` by the way from `src` to `dst`, if a message can take it.
-    pub fn route(
-        &mut self,
-        src: HostId,
-        dst: HostId,
-        route: &mut Route,
-    ) -> Result<(), PlatformError> {
-        self.find(src, dst, route).map_err(|gap| self.no_route(src, dst, Some(gap)))?;
+        let (src, dst) = (key.from.host, key.to.host);
+        self.find(key, route).map_err(|gap| self.no_route(src, dst, Some(gap)))?;
         if route.links.is_empty() && route.distance == Duration::ZERO {
             return Err(self.no_route(src, dst, None));
         }
@@ -83,9 +47,9 @@ impl<'a> Router<'a> {
         Ok(())
     }
 
-    /// Replaces `route` by the way from `dst` to `src`, which cross-traffic loads; it may be empty.
-    pub fn way_back(&mut self, src: HostId, dst: HostId, route: &mut Route) {
-        if self.find(dst, src, route).is_err() {
+    /// Replaces `route` by the way back of `key`, which cross-traffic loads; it may be empty.
+    pub fn resolve_way_back(&mut self, key: RouteKey, route: &mut Route) {
+        if self.find(key.reversed(), route).is_err() {
             route.clear();
         }
         route.distance = route.distance * self.platform.distance_factor;
@@ -97,11 +61,31 @@ impl<'a> Router<'a> {
         }
     }
 
+    /// Replaces `route` by the static way from `src` to `dst`, if a message can take it.
+    pub fn route(
+        &mut self,
+        src: HostId,
+        dst: HostId,
+        route: &mut Route,
+    ) -> Result<(), PlatformError> {
+        self.resolve(RouteKey::between(src, dst), route)
+    }
+
+    /// Replaces `route` by the static way from `dst` to `src`; it may be empty.
+    pub fn way_back(&mut self, src: HostId, dst: HostId, route: &mut Route) {
+        self.resolve_way_back(RouteKey::between(src, dst), route);
+    }
+
     #[inline]
-    fn find(&mut self, src: HostId, dst: HostId, route: &mut Route) -> Result<(), Gap> {
+    fn find(&mut self, key: RouteKey, route: &mut Route) -> Result<(), Gap> {
         route.clear();
+        let (from, to) = (Point::Host(key.from.host), Point::Host(key.to.host));
+        if let Some(cluster) = self.only_cluster {
+            let gap = || Gap { zone: self.layout.seat(from).zone, from, to };
+            return cluster.route(key, route).ok_or_else(gap);
+        }
         self.pending.clear();
-        self.append(Point::Host(src), Point::Host(dst), route)
+        self.append(from, to, route)
     }
 
     fn append(&mut self, from: Point, to: Point, route: &mut Route) -> Result<(), Gap> {
@@ -121,7 +105,9 @@ impl<'a> Router<'a> {
         }
         let gap = Gap { zone: a.zone, from, to };
         match &zone.routing {
-            Routing::Cluster(cluster) => cluster.route(a.member, b.member, route).ok_or(gap),
+            Routing::Cluster(cluster) => cluster
+                .route(RouteKey::between(HostId(a.member), HostId(b.member)), route)
+                .ok_or(gap),
             Routing::Star(star) if (a, b) == (own_from, own_to) => {
                 star.route(a.member, b.member, route).ok_or(gap)
             }
@@ -228,6 +214,9 @@ fn advice(routing: &Routing) -> &'static str {
         Routing::Graph(_) => "declare the missing <route> or <zoneRoute>",
         Routing::Star(_) => {
             "Cluster and Vivaldi zones do not join their sub-zones, and Vivaldi needs `coordinates`"
+        }
+        Routing::Cluster(cluster) if matches!(cluster.shape, Shape::Tree(_)) => {
+            "list the switches of both hosts under a common switch"
         }
         Routing::Cluster(_) => "a dragonfly joins only as many groups as a chassis has switches",
         Routing::None => "put both hosts in one zone whose routing is not \"None\"",

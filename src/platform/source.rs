@@ -24,3 +24,14 @@ impl Source {
         })
     }
 }
+
+/// A SimGrid option that a platform file sets.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ConfigEntry {
+    /// As written: not yet checked, and perhaps in an old spelling.
+    pub name: String,
+    /// As written.
+    pub value: String,
+    /// The line that sets it, if one does.
+    pub line: Option<SourceLine>,
+}

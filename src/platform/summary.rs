@@ -4,11 +4,11 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use super::cluster::{DragonflyShape, Shape};
+use super::cluster::{DragonflyShape, RoutingPolicy, Shape};
 use super::resource::Role;
 use super::zone::{Routing, Search};
-use super::{HostId, Platform};
-use crate::units::{self, Bandwidth, Duration, Speed};
+use super::{Hardware, HostId, Platform};
+use crate::units::{self, Bandwidth, Bytes, Duration, Speed};
 
 /// The least and the most of a figure, over hosts or links.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -43,22 +43,45 @@ pub struct Figures {
     pub speed: Span<Speed>,
     /// The links between two ranks of one host.
     pub loopbacks: Option<LinkFigures>,
+    /// The link from each device to the switch inside its host.
+    pub fabric: Option<LinkFigures>,
+    /// The network adapters of a host.
+    pub nics: u32,
+    /// The size from which a message uses all of them.
+    pub stripe: Option<Bytes>,
     /// In a few words; none for a lone host.
     pub topology: Option<String>,
+    /// How switches choose among paths. With one switch it is static.
+    pub routing: RoutingPolicy,
     /// The ordinary links of the network.
     pub cables: Option<LinkFigures>,
-    /// The backbones, limiters and bundles of cables in clusters.
+    /// The backbones, limiters, bundles and pools of cables in clusters.
     pub other_links: Option<LinkFigures>,
+    /// What it is made of, if it is one cluster.
+    pub hardware: Option<Hardware>,
 }
 
 impl Platform {
     /// One short line, such as `64 hosts x 1 core, 10 Gflop/s, switch, 10 Gb/s`.
     pub fn summary(&self) -> String {
-        let Figures { hosts, cores, speed, topology, cables, .. } = self.figures();
+        let figures = self.figures();
+        let Figures { hosts, cores, speed, nics, routing, .. } = figures;
         let plural = units::plural(cores.max.into());
-        let hosts = format!("{} x {cores} core{plural}, {speed}", counted(hosts, "host"));
-        let bandwidth = cables.map(|cables| cables.bandwidth.to_string());
-        [Some(hosts), topology, bandwidth].into_iter().flatten().collect::<Vec<_>>().join(", ")
+        let is_fat_tree = self.layout.equipment.radix.is_some();
+        let taper = figures.hardware.and_then(|hardware| hardware.taper).filter(|_| is_fat_tree);
+        let parts = [
+            Some(format!("{} x {cores} core{plural}, {speed}", counted(hosts, "host"))),
+            figures.fabric.map(|fabric| format!("{} fabric", fabric.bandwidth)),
+            figures.topology,
+            taper.filter(|taper| taper.0 != 1.0).map(|taper| format!("{taper} taper")),
+            (routing != RoutingPolicy::Static).then(|| format!("{routing} routing")),
+            figures.cables.map(|cables| match nics {
+                1 => cables.bandwidth.to_string(),
+                _ => format!("{nics} x {}", cables.bandwidth),
+            }),
+            figures.stripe.map(|size| format!("striped from {size}")),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 
     /// The main figures, with the what-ifs applied.
@@ -70,6 +93,7 @@ impl Platform {
             let bandwidth = Span::of(links.clone().map(|link| link.bandwidth))?;
             Some(LinkFigures { bandwidth, latency: Span::of(links.map(|link| link.latency))? })
         };
+        let equipment = &self.layout.equipment;
         let networked = self.host_count() > 1;
         Figures {
             hosts: self.host_count(),
@@ -78,6 +102,11 @@ impl Platform {
             cores: Span::of(hosts().map(|host| host.cores)).expect(SOME),
             speed: Span::of(hosts().map(|host| host.speed)).expect(SOME),
             loopbacks: links(|role| role == Role::Loopback),
+            fabric: links(|role| role == Role::Fabric),
+            nics: equipment.adapters,
+            stripe: equipment.stripe_from,
+            routing: equipment.routing,
+            hardware: self.hardware(),
             topology: networked.then(|| self.topology()),
             cables: links(|role| role == Role::Cable).filter(|_| networked),
             other_links: links(|role| matches!(role, Role::Derived { .. })).filter(|_| networked),
@@ -113,6 +142,7 @@ fn describe(shape: &Shape) -> String {
             format!("{} torus", sides.iter().map(u32::to_string).collect::<Vec<_>>().join("x"))
         }
         Shape::FatTree(tiers) => format!("{}-level fat tree", tiers.len()),
+        Shape::Tree(tree) => format!("{}-level tree", tree.switches.levels()),
         Shape::Dragonfly(DragonflyShape { groups, .. }) => {
             format!("dragonfly of {}", counted(*groups as usize, "group"))
         }

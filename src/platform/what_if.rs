@@ -123,7 +123,7 @@ impl WhatIfs {
     fn changes_for(&self, role: Role) -> (Adjustment, Adjustment) {
         match role {
             _ if self.ideal_network => (Adjustment::to(IDEAL_BANDWIDTH.0), Adjustment::to(0.0)),
-            Role::Loopback => (self.node_bandwidth, self.node_latency),
+            Role::Loopback | Role::Fabric => (self.node_bandwidth, self.node_latency),
             Role::Cable | Role::Derived { .. } => (self.bandwidth, self.latency),
         }
     }

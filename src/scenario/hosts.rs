@@ -2,7 +2,7 @@
 
 use super::{ScenarioError, ScenarioProblem};
 use crate::platform::{HostId, Hostfile, Placement, Platform};
-use crate::trace::{JobHosts, Workload};
+use crate::trace::{JobHosts, Trace, Workload};
 
 /// The host of each process, among the first `places` of the placement.
 pub(super) fn place(
@@ -59,4 +59,11 @@ pub(super) fn places_needed(workload: &Workload) -> usize {
         }
     }
     next.max(highest)
+}
+
+/// The threads of the rank that has the most. Like a launcher, placement gives every rank that many
+/// cores.
+pub(super) fn most_threads(workload: &Workload) -> u32 {
+    let of_trace = |trace: &Trace| (0..trace.ranks()).map(|rank| trace.threads(rank)).max();
+    workload.traces().filter_map(of_trace).max().unwrap_or(1)
 }

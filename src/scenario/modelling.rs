@@ -6,7 +6,6 @@ use crate::model::simgrid::{self, Setting};
 use crate::model::{Change, Model, Nominal};
 use crate::platform::{Description, HostId, Platform, Route, RouteKey};
 use crate::trace::{Operation, Workload};
-use crate::units::{Bandwidth, Duration};
 
 /// What the command line says of the model.
 #[derive(Debug, Clone)]
@@ -93,9 +92,7 @@ pub(super) fn nominal(description: &Description, platform: &Platform, hosts: &[H
     // A route that is missing is reported by the replay, if a message needs it.
     let mut figures = |to: HostId| {
         router.resolve(RouteKey::between(first, to), &mut route).ok()?;
-        let links = route.links.iter().map(|link| platform.link(*link));
-        let latency: Duration = links.clone().map(|link| link.latency).sum();
-        Some((latency + route.distance, links.map(|link| link.bandwidth).reduce(Bandwidth::min)))
+        Some((platform.latency(&route), platform.bandwidth(&route)))
     };
     // The nearest neighbour by number, so that the placement's order does not change the software.
     let others = hosts.iter().copied().filter(|host| *host != first);

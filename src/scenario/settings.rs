@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::hosts::{place, places_needed};
+use super::hosts::{most_threads, place, places_needed};
 use super::modelling::{Given, Modelling, nominal};
 use super::{Scenario, ScenarioError, ScenarioProblem};
-use crate::collective::DecisionTable;
+use crate::collective::{DecisionTable, Library};
 use crate::diagnostic::{closest, excerpt};
 use crate::model::simgrid::{self, Setting};
 use crate::model::{Model, keys};
-use crate::platform::{Description, Hostfile, Needs, Placement};
+use crate::platform::{Conventions, Description, Hostfile, Needs, Placement};
 use crate::trace::{CollectiveKind, Workload};
 
 /// The keys of [`Settings::set`] that are not the platform's, the model's or a collective's.
@@ -133,7 +133,6 @@ impl Settings {
     /// The platform with the what-ifs applied.
     pub fn adjusted_platform(&self) -> Result<Description, ScenarioError> {
         let mut platform = self.platform.clone();
-        platform.make_room_for(self.placement.hostfile.iter().flat_map(Hostfile::names));
         for (key, value) in &self.what_ifs {
             platform.set(key, value).map_err(|error| {
                 // The platform would suggest its own keys alone.
@@ -149,6 +148,7 @@ impl Settings {
                 }
             })?;
         }
+        self.placement.hostfile.iter().for_each(|hostfile| platform.fit_hostfile(hostfile));
         Ok(platform)
     }
 
@@ -159,7 +159,9 @@ impl Settings {
         modelling.check_algorithms(workload)?;
         let Modelling { model, selection, mut warnings, .. } = modelling;
         let places = places_needed(workload);
-        let platform = description.build(&self.needs(places.max(workload.processes()), &model))?;
+        let needs = self.needs(places.max(workload.processes()), &model);
+        let platform =
+            description.build(&Needs { cores_per_rank: most_threads(workload), ..needs })?;
         if model.network.constant && platform.declares_links() {
             return Err(ScenarioProblem::ConstantWithLinks.into());
         }
@@ -190,6 +192,11 @@ impl Settings {
         Needs {
             ranks,
             ranks_per_node: self.placement.ranks_per_node,
+            cores_per_rank: 1,
+            conventions: match model.library {
+                Library::SimGrid => Conventions::SimGrid,
+                _ => Conventions::Real,
+            },
             loopback_bandwidth: model.loopback_bandwidth,
             loopback_latency: model.loopback_latency,
         }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::SCHEMA;
 use crate::platform::{BUILTINS, Description, Figures, Platform, PlatformError, Route, Sharing};
 use crate::scenario::Machine;
-use crate::units::{Bandwidth, Duration};
+use crate::units::{Bandwidth, Bytes, Duration};
 
 /// The built-in platforms.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -71,7 +71,8 @@ impl Overview {
     }
 }
 
-/// The way from one host to another, before the network model's factors.
+/// The way of a small message from one host's first adapter to another's, before
+/// the network model's factors.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct RouteResult {
     /// The version of this format.
@@ -80,9 +81,9 @@ pub struct RouteResult {
     pub from: String,
     /// The destination.
     pub to: String,
-    /// The sum over the links, plus the distance in a Vivaldi zone.
+    /// The sum over the links by their shares, plus the distance in a Vivaldi zone.
     pub latency: Duration,
-    /// That of the narrowest link; none without links.
+    /// What the message has alone on it; none without links.
     pub bandwidth: Option<Bandwidth>,
     /// In order.
     pub links: Vec<RouteLink>,
@@ -99,25 +100,30 @@ pub struct RouteLink {
     pub latency: Duration,
     /// Whether flows contend on it.
     pub sharing: Sharing,
+    /// The bytes that it carries for each byte of the message.
+    pub share: f64,
 }
 
 impl RouteResult {
     /// Between the hosts with these names.
     pub fn new(platform: &Platform, from: &str, to: &str) -> Result<Self, PlatformError> {
         let mut route = Route::default();
-        platform.router().route(platform.find_host(from)?, platform.find_host(to)?, &mut route)?;
-        let links = route.links.iter().map(|id| {
-            let (name, link) = (platform.link_name(*id), platform.link(*id));
+        let (sender, receiver) = (platform.find_host(from)?, platform.find_host(to)?);
+        let key =
+            platform.route_key(sender.into(), receiver.into(), (sender.0, receiver.0), Bytes(0));
+        platform.router().resolve(key, &mut route)?;
+        let links = route.loads().map(|(id, share)| {
+            let (name, link) = (platform.link_name(id), platform.link(id));
             let (bandwidth, latency, sharing) = (link.bandwidth, link.latency, link.sharing);
-            RouteLink { name, bandwidth, latency, sharing }
+            RouteLink { name, bandwidth, latency, sharing, share }
         });
         let links: Vec<RouteLink> = links.collect();
         Ok(Self {
             schema: SCHEMA,
             from: from.to_owned(),
             to: to.to_owned(),
-            latency: route.distance + links.iter().map(|link| link.latency).sum(),
-            bandwidth: links.iter().map(|link| link.bandwidth).reduce(Bandwidth::min),
+            latency: platform.latency(&route),
+            bandwidth: platform.bandwidth(&route),
             links,
         })
     }

@@ -1,7 +1,6 @@
 //! Routes, worked by hand or by the textbook algorithms.
 
-use mpireplay::platform::{HostId, Route, Sharing};
-use mpireplay::platform::{HostId, Route, RouteKey};
+use mpireplay::platform::{HostId, Route, RouteKey, Sharing};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

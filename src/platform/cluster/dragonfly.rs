@@ -1,23 +1,11 @@
 //! A dragonfly with minimal routing: groups of chassis of switches, all-to-all at each scale.
 
-use super::{Limiters, Wiring, product};
-use crate::platform::layout::Cables;
-use crate::platform::{LinkId, PlatformError};
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct DragonflyShape {
-    pub groups: u32,
-    /// In each group.
-    pub chassis: u32,
-    /// In each chassis.
-    pub switches: u32,
-    /// On each switch.
-    pub hosts: u32,
-    /// How many cables wide the link is between two groups, two chassis, and two switches.
-    pub widths: [u32; 3],
-    /// Whether a switch may serve several other groups. In SimGrid's it serves one.
-    pub shares_gateways: bool,
-}
+use super::blueprint::{DragonflyShape, Gateways, RoutingPolicy, product};
+use super::cliques::Cliques;
+use super::wiring::{Limiters, Wiring};
+use crate::platform::error::PlatformError;
+use crate::platform::resource::{Cables, LinkId};
+use crate::platform::route_key::PathChoice;
 
 #[derive(Debug, Clone, Copy)]
 struct Switch {
@@ -26,36 +14,14 @@ struct Switch {
     position: u32,
 }
 
-/// Several sets of `size` switches, with a cable between every two of a set.
-#[derive(Debug)]
-struct Cliques {
-    cables: Cables,
-    pairs: u32,
-}
-
-impl Cliques {
-    fn wire(
-        wiring: &mut Wiring<'_>,
-        kind: &str,
-        (sets, size): (u32, u32),
-        width: u32,
-    ) -> Result<Self, PlatformError> {
-        let pairs = product([size, size - 1]) / 2;
-        let cables = wiring.cables(kind, pairs.saturating_mul(sets.into()), width)?;
-        Ok(Self { cables, pairs: pairs as u32 })
-    }
-
-    fn link(&self, set: u32, from: u32, to: u32) -> LinkId {
-        let (low, high) = (from.min(to), from.max(to));
-        let cable = set * self.pairs + high * (high - 1) / 2 + low;
-        if from < to { self.cables.up(cable) } else { self.cables.down(cable) }
-    }
-}
-
 #[derive(Debug)]
 pub struct Dragonfly {
     shape: DragonflyShape,
-    host_cables: Cables,
+    routing: RoutingPolicy,
+    terminal_cables: Cables,
+    /// How many links join two groups: one for each cable, or one for their bundle.
+    global_links: u32,
+    /// A clique for each of those links.
     between_groups: Cliques,
     between_chassis: Cliques,
     within_chassis: Cliques,
@@ -63,46 +29,52 @@ pub struct Dragonfly {
 }
 
 impl Dragonfly {
-    pub(super) fn wire(
-        shape: DragonflyShape,
-        wiring: &mut Wiring<'_>,
-    ) -> Result<Self, PlatformError> {
-        let DragonflyShape { groups, chassis, switches, widths, .. } = shape;
+    pub fn wire(shape: DragonflyShape, wiring: &mut Wiring<'_>) -> Result<Self, PlatformError> {
+        let DragonflyShape { groups, chassis, switches, widths, gateways, .. } = shape;
         let limiters = wiring.numbered("switch_limiter", product([groups, chassis, switches]))?;
+        let terminal_cables = wiring.terminal_cables()?;
+        let global_links = if gateways == Gateways::Spread { widths[0] } else { 1 };
+        let mut cliques = |kind, sets, width: u32| {
+            let spec = wiring.blueprint.cable.widened(width.into());
+            Cliques::wire(wiring, kind, sets, spec)
+        };
         Ok(Self {
             shape,
-            host_cables: wiring.host_cables()?,
-            between_groups: Cliques::wire(wiring, "global", (1, groups), widths[0])?,
-            between_chassis: Cliques::wire(
-                wiring,
-                "chassis",
-                (groups * switches, chassis),
-                widths[1],
-            )?,
-            within_chassis: Cliques::wire(
-                wiring,
-                "local",
-                (groups * chassis, switches),
-                widths[2],
-            )?,
+            terminal_cables,
+            global_links,
+            between_groups: cliques("global", (global_links, groups), widths[0] / global_links)?,
+            between_chassis: cliques("chassis", (groups * switches, chassis), widths[1])?,
+            within_chassis: cliques("local", (groups * chassis, switches), widths[2])?,
             limiters: wiring.limiters(limiters)?,
+            routing: wiring.blueprint.equipment.routing,
         })
     }
 
     /// Appends the cables, and the limiters of the switches. None if the groups are not joined.
-    pub(super) fn route(&self, from: u32, to: u32, links: &mut Vec<LinkId>) -> Option<()> {
-        let DragonflyShape { switches, shares_gateways, .. } = self.shape;
+    pub fn route(
+        &self,
+        from: u32,
+        to: u32,
+        path: PathChoice,
+        links: &mut Vec<LinkId>,
+    ) -> Option<()> {
+        let DragonflyShape { switches, gateways, .. } = self.shape;
         let (mut at, target) = (self.switch_of(from), self.switch_of(to));
-        links.push(self.host_cables.up(from));
+        links.push(self.terminal_cables.up(from));
         if at.group != target.group {
-            if at.group.max(target.group) >= switches && !shares_gateways {
+            if at.group.max(target.group) >= switches && gateways == Gateways::OneForEachGroup {
                 return None;
             }
-            self.move_to_position(&mut at, target.group % switches, links);
+            let cable = match self.routing {
+                RoutingPolicy::Ecmp => path.pick(0, self.global_links),
+                _ => to % self.global_links,
+            };
+            let gateway_to = |group: u32| (group * self.global_links + cable) % switches;
+            self.move_to_position(&mut at, gateway_to(target.group), links);
             self.move_to_chassis(&mut at, 0, links);
-            links.push(self.between_groups.link(0, at.group, target.group));
+            links.push(self.between_groups.link(cable, at.group, target.group));
             links.extend(self.limiter(at));
-            at = Switch { group: target.group, chassis: 0, position: at.group % switches };
+            at = Switch { group: target.group, chassis: 0, position: gateway_to(at.group) };
         }
         if at.position != target.position {
             self.move_to_position(&mut at, target.position, links);
@@ -111,13 +83,13 @@ impl Dragonfly {
         }
         self.move_to_chassis(&mut at, target.chassis, links);
         links.extend(self.limiter(target));
-        links.push(self.host_cables.down(to));
+        links.push(self.terminal_cables.down(to));
         Some(())
     }
 
-    fn switch_of(&self, host: u32) -> Switch {
-        let DragonflyShape { chassis, switches, hosts, .. } = self.shape;
-        let switch = host / hosts;
+    fn switch_of(&self, terminal: u32) -> Switch {
+        let DragonflyShape { chassis, switches, terminals, .. } = self.shape;
+        let switch = terminal / terminals;
         let row = switch / switches;
         Switch { group: row / chassis, chassis: row % chassis, position: switch % switches }
     }

@@ -1,28 +1,23 @@
-//! A fat tree, in which the destination picks the way up (d-mod-k routing).
+//! A fat tree. Under static routing the destination picks the way up (d-mod-k).
 //!
-//! The nodes of a level fall into subtrees, each above its own hosts, and a subtree has several
+//! The nodes of a level fall into subtrees, each above its own terminals, and a subtree has several
 //! nodes at its top. So a node is a subtree and a `copy` within it: going up a level picks one more
 //! digit of the copy, and going down drops that digit.
+//!
+//! Adaptive routing spreads a flow evenly, so it loads all the cables above a subtree alike. They are
+//! then exactly one link of their joint bandwidth, a *pool*, and a route has no more links than
+//! under static routing.
 
-use super::{Limiters, Wiring};
-use crate::platform::layout::Cables;
-use crate::platform::{LinkId, PlatformError};
-
-/// One level of switches, counted from the hosts.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Tier {
-    /// The nodes below each switch.
-    pub children: u32,
-    /// The switches above each node of the level below.
-    pub parents: u32,
-    /// The cables between a node and each of its parents.
-    pub parallel: u32,
-}
+use super::blueprint::{RoutingPolicy, Tier, product};
+use super::wiring::{Limiters, Wiring};
+use crate::platform::error::PlatformError;
+use crate::platform::resource::{Cables, LinkId};
+use crate::platform::route_key::PathChoice;
 
 #[derive(Debug)]
 struct Level {
     tier: Tier,
-    /// The hosts in a subtree of the level below, and the nodes at its top.
+    /// The terminals in a subtree of the level below, and the nodes at its top.
     span_below: u32,
     copies_below: u32,
     /// To the level below, by the lower node, then by cable, then by parent.
@@ -31,41 +26,48 @@ struct Level {
 }
 
 impl Level {
-    fn span(&self) -> u32 {
-        self.span_below * self.tier.children
-    }
-
     fn ports_up(&self) -> u32 {
         self.tier.parents * self.tier.parallel
     }
 
-    /// The cable that leaves, by `port`, a node of the level below that is above `host`.
-    fn cable(&self, host: u32, copy: u32, port: u32) -> u32 {
-        (host / self.span_below * self.copies_below + copy) * self.ports_up() + port
+    /// The cable that leaves, by `port`, a node at the top of a `subtree` of the level below.
+    fn cable(&self, subtree: u32, copy: u32, port: u32) -> u32 {
+        (subtree * self.copies_below + copy) * self.ports_up() + port
     }
 
-    fn limiter(&self, host: u32, copy: u32) -> Option<LinkId> {
-        self.limiters.0?;
-        self.limiters.of(host / self.span() * self.copies_below * self.tier.parents + copy)
+    /// That of a switch at the top of a `subtree` of this level.
+    fn limiter(&self, subtree: u32, copy: u32) -> Option<LinkId> {
+        self.limiters.of(subtree * self.copies_below * self.tier.parents + copy)
     }
 }
 
 #[derive(Debug)]
 pub struct FatTree {
     levels: Vec<Level>,
+    routing: RoutingPolicy,
     /// SimGrid numbers the hosts of all fat trees together, and picks cables by those numbers.
     offset: u32,
 }
 
 impl FatTree {
-    pub(super) fn wire(tiers: &[Tier], wiring: &mut Wiring<'_>) -> Result<Self, PlatformError> {
-        let hosts: u32 = tiers.iter().map(|tier| tier.children).product();
-        let (mut span_below, mut copies_below) = (1, 1);
+    pub fn wire(
+        tiers: &[Tier],
+        offset: u32,
+        wiring: &mut Wiring<'_>,
+    ) -> Result<Self, PlatformError> {
+        let routing = wiring.blueprint.equipment.routing;
+        let terminals: u32 = tiers.iter().map(|tier| tier.children).product();
+        let (mut span_below, mut copies_below, mut width) = (1, 1, 1u64);
         let mut levels = Vec::new();
-        for (number, &tier) in (1..).zip(tiers) {
-            let below = hosts / span_below * copies_below;
-            let count = super::product([below, tier.parents, tier.parallel]);
-            let cables = wiring.cables(&format!("level{number}_cable"), count, 1)?;
+        for (number, mut tier) in (1..).zip(tiers.iter().copied()) {
+            if routing == RoutingPolicy::Adaptive {
+                width = width.saturating_mul(tier.parents.into());
+                tier.parents = 1;
+            }
+            let below = terminals / span_below * copies_below;
+            let count = product([below, tier.parents, tier.parallel]);
+            let kind = if width == 1 { "cable" } else { "pool" };
+            let cables = wiring.cables(&format!("level{number}_{kind}"), count, width)?;
             let switches = below / tier.children * tier.parents;
             let naming = wiring.numbered(&format!("level{number}_limiter"), switches.into())?;
             let limiters = wiring.limiters(naming)?;
@@ -73,40 +75,49 @@ impl FatTree {
             span_below *= tier.children;
             copies_below *= tier.parents;
         }
-        let offset = wiring.layout.fat_tree_hosts;
-        wiring.layout.fat_tree_hosts += hosts;
-        Ok(Self { levels, offset })
+        Ok(Self { levels, routing, offset })
     }
 
     /// Appends the cables, and the limiters of the switches.
-    pub(super) fn route(&self, from: u32, to: u32, links: &mut Vec<LinkId>) {
-        let mut copy = 0;
-        let mut height = 0;
+    pub fn route(&self, from: u32, to: u32, path: PathChoice, links: &mut Vec<LinkId>) {
+        let (mut subtree, mut goal) = (from, to);
+        let (mut copy, mut height) = (0, 0);
         for level in &self.levels {
-            let port = (to + self.offset) / level.copies_below % level.ports_up();
-            links.push(level.cables.up(level.cable(from, copy, port)));
+            let port = match (level.ports_up(), self.routing) {
+                (1, _) => 0,
+                (ports, RoutingPolicy::Ecmp) => path.pick(height, ports),
+                (ports, _) => (to + self.offset) / level.copies_below % ports,
+            };
+            links.push(level.cables.up(level.cable(subtree, copy, port)));
             copy += port % level.tier.parents * level.copies_below;
             height += 1;
-            if from / level.span() == to / level.span() {
+            subtree /= level.tier.children;
+            goal /= level.tier.children;
+            if subtree == goal {
                 break;
             }
-            links.extend(level.limiter(from, copy));
+            links.extend(level.limiter(subtree, copy));
         }
         let mut previous_port: Option<u32> = None;
-        for level in self.levels[..height].iter().rev() {
+        for level in self.levels[..height as usize].iter().rev() {
             let Tier { children, parents, parallel } = level.tier;
-            let child = to / level.span_below % children;
-            // SimGrid's search for a port goes on from where it stopped on the level above.
-            let cable = previous_port
-                .map(|port| port.checked_sub(child).map_or(0, |beyond| beyond / children + 1))
-                .filter(|cable| *cable < parallel)
-                .unwrap_or_else(|| (from + self.offset) % parallel);
+            let limiter = level.limiter(subtree, copy);
+            let below = to / level.span_below;
+            let child = below - subtree * children;
+            let cable = match parallel {
+                1 => 0,
+                // SimGrid's search for a port goes on from where it stopped on the level above.
+                _ => previous_port
+                    .map(|port| port.checked_sub(child).map_or(0, |beyond| beyond / children + 1))
+                    .filter(|cable| *cable < parallel)
+                    .unwrap_or_else(|| (from + self.offset) % parallel),
+            };
             previous_port = Some(cable * children + child);
-            let limiter = level.limiter(to, copy);
             let parent = copy / level.copies_below;
             copy %= level.copies_below;
-            links.push(level.cables.down(level.cable(to, copy, cable * parents + parent)));
+            links.push(level.cables.down(level.cable(below, copy, cable * parents + parent)));
             links.extend(limiter);
+            subtree = below;
         }
     }
 }

@@ -1,169 +1,36 @@
 //! Regular networks, whose routes are arithmetic on the hosts' positions.
 //!
-//! The choices among equal paths are SimGrid's, odd ones included, because they shape the times.
+//! Static routing chooses among equal paths as SimGrid does, odd choices included, because they
+//! shape the times.
 
+mod blueprint;
+mod cliques;
 mod dragonfly;
 mod fat_tree;
+mod pooled_dragonfly;
+mod switches;
 mod torus;
+mod tree;
+mod wiring;
 
-pub use dragonfly::DragonflyShape;
-pub use fat_tree::Tier;
+pub use blueprint::{
+    Blueprint, DragonflyShape, Equipment, Fabric, Gateways, MAX_DIMENSIONS, Prices, RoutingPolicy,
+    Shape, Tier, TreeShape, product,
+};
+pub use switches::{Stage, Switches};
 
 use super::error::PlatformError;
-use super::layout::{Cables, Layout, within_limit};
-use super::names::{Naming, Numbering};
-use super::resource::{HostSpec, LinkSpec};
-use super::zone::{Routing, ZoneId};
-use super::{LinkId, MAX_HOSTS, MAX_LINKS, Route};
-use crate::units::{Bandwidth, Duration};
+use super::link_table::LinkTable;
+use super::names::Naming;
+use super::resource::{Cables, LinkId};
+use super::route::Route;
+use super::route_key::{Endpoint, PathChoice, RouteKey};
 use dragonfly::Dragonfly;
 use fat_tree::FatTree;
+use pooled_dragonfly::PooledDragonfly;
 use torus::Torus;
-
-/// The most dimensions of a torus, or levels of a fat tree.
-pub const MAX_DIMENSIONS: usize = 32;
-
-/// How a cluster is wired. Every number in it is at least 1.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Shape {
-    Flat,
-    Torus(Vec<u32>),
-    FatTree(Vec<Tier>),
-    Dragonfly(DragonflyShape),
-}
-
-impl Shape {
-    /// How many hosts it has room for; a flat cluster takes any number.
-    pub fn capacity(&self) -> Option<u64> {
-        match self {
-            Self::Flat => None,
-            Self::Torus(sides) => Some(product(sides.iter().copied())),
-            Self::FatTree(tiers) => Some(product(tiers.iter().map(|tier| tier.children))),
-            Self::Dragonfly(shape) => {
-                Some(product([shape.groups, shape.chassis, shape.switches, shape.hosts]))
-            }
-        }
-    }
-}
-
-/// Saturates, so that absurd sizes meet a limit and not an overflow.
-pub fn product(factors: impl IntoIterator<Item = u32>) -> u64 {
-    factors.into_iter().fold(1, |product, factor| product.saturating_mul(factor.into()))
-}
-
-/// A cluster as a file describes it.
-#[derive(Debug, Clone)]
-pub struct Blueprint {
-    pub name: String,
-    /// No more than the shape has room for.
-    pub hosts: Numbering,
-    pub host: HostSpec,
-    pub shape: Shape,
-    pub cable: LinkSpec,
-    /// Whether each direction of a cable has its own bandwidth.
-    pub split: bool,
-    /// Flat clusters only.
-    pub backbone: Option<LinkSpec>,
-    /// Flat clusters only.
-    pub router: Option<String>,
-    pub limiter: Option<Bandwidth>,
-    pub loopback: Option<LinkSpec>,
-}
-
-impl Blueprint {
-    /// Adds the cluster to `layout`, as a zone of its own.
-    pub fn build(
-        &self,
-        layout: &mut Layout,
-        parent: Option<ZoneId>,
-    ) -> Result<ZoneId, PlatformError> {
-        within_limit("hosts", MAX_HOSTS, 0, self.shape.capacity().unwrap_or(0))?;
-        let zone = layout.add_zone(parent, &self.name, Routing::None, self.host.origin)?;
-        layout.add_hosts(zone, Naming::Many(self.hosts.clone()), self.host.clone())?;
-        let hosts = layout.zone(zone).members;
-        let mut wiring = Wiring { layout, blueprint: self };
-        let limiters = wiring.limiters(wiring.per_host("_limiter"))?;
-        let loopbacks = wiring.optional_links(wiring.per_host("_loopback"), &self.loopback)?;
-        let network = match &self.shape {
-            Shape::Flat => {
-                let backbone = Naming::One(format!("{}_backbone", self.name));
-                let backbone = wiring.optional_links(backbone, &self.backbone)?;
-                Network::Flat { cables: wiring.host_cables()?, backbone }
-            }
-            Shape::Torus(sides) => Network::Torus(Torus::wire(sides, &mut wiring)?),
-            Shape::FatTree(tiers) => Network::FatTree(FatTree::wire(tiers, &mut wiring)?),
-            Shape::Dragonfly(shape) => Network::Dragonfly(Dragonfly::wire(*shape, &mut wiring)?),
-        };
-        if let (Shape::Flat, Some(router)) = (&self.shape, &self.router) {
-            layout.add_router(zone, router)?;
-        }
-        let cluster = Cluster { shape: self.shape.clone(), hosts, limiters, loopbacks, network };
-        layout.zone_mut(zone).routing = Routing::Cluster(cluster);
-        Ok(zone)
-    }
-}
-
-/// Adds a cluster's links to the layout.
-struct Wiring<'a> {
-    layout: &'a mut Layout,
-    blueprint: &'a Blueprint,
-}
-
-impl Wiring<'_> {
-    fn per_host(&self, suffix: &str) -> Naming {
-        let prefix = format!("{}_link_", self.blueprint.name);
-        Naming::Many(self.blueprint.hosts.renamed(prefix, suffix.to_owned()))
-    }
-
-    fn numbered(&self, kind: &str, count: u64) -> Result<Naming, PlatformError> {
-        let count = within_limit("links", MAX_LINKS, 0, count)?;
-        Ok(Naming::Many(Numbering::counting(format!("{}_{kind}_", self.blueprint.name), count)))
-    }
-
-    fn host_cables(&mut self) -> Result<Cables, PlatformError> {
-        let Blueprint { cable, split, .. } = self.blueprint;
-        self.layout.add_cables(self.per_host(""), cable.clone(), *split)
-    }
-
-    /// `count` cables, each as wide as `width` ordinary ones.
-    fn cables(&mut self, kind: &str, count: u64, width: u32) -> Result<Cables, PlatformError> {
-        let Blueprint { cable, split, .. } = self.blueprint;
-        let spec = match width {
-            1 => cable.clone(),
-            _ => LinkSpec {
-                role: super::resource::Role::Derived { bandwidth: width.into(), latency: 1.0 },
-                bandwidth: cable.bandwidth * width.into(),
-                ..cable.clone()
-            },
-        };
-        self.layout.add_cables(self.numbered(kind, count)?, spec, *split)
-    }
-
-    fn optional_links(
-        &mut self,
-        naming: Naming,
-        spec: &Option<LinkSpec>,
-    ) -> Result<Option<LinkId>, PlatformError> {
-        spec.clone().map(|spec| self.layout.add_links(naming, spec)).transpose()
-    }
-
-    fn limiters(&mut self, naming: Naming) -> Result<Limiters, PlatformError> {
-        let Blueprint { cable, limiter, .. } = self.blueprint;
-        let spec = limiter.map(|bandwidth| cable.derive(bandwidth, Duration::ZERO));
-        self.optional_links(naming, &spec).map(Limiters)
-    }
-}
-
-/// The links that cap all the traffic through each of some nodes, if the cluster has any.
-#[derive(Debug, Clone, Copy)]
-struct Limiters(Option<LinkId>);
-
-impl Limiters {
-    #[inline]
-    fn of(self, node: u32) -> Option<LinkId> {
-        self.0.map(|first| LinkId(first.0 + node))
-    }
-}
+use tree::Tree;
+use wiring::{Limiters, Wiring};
 
 #[derive(Debug)]
 enum Network {
@@ -171,53 +38,138 @@ enum Network {
     Torus(Torus),
     FatTree(FatTree),
     Dragonfly(Dragonfly),
+    PooledDragonfly(PooledDragonfly),
+    Tree(Tree),
 }
 
 /// A cluster's routing. Its members are its hosts, then a flat cluster's router.
 #[derive(Debug)]
 pub struct Cluster {
     pub shape: Shape,
-    hosts: u32,
+    pub hosts: u32,
+    adapters: u32,
+    /// The devices of a host if it has a fabric, or else its adapters.
+    ports: u32,
     limiters: Limiters,
     loopbacks: Option<LinkId>,
+    /// A link for each device of each host.
+    fabric: Option<Cables>,
     network: Network,
 }
 
 impl Cluster {
-    /// Appends the links between two members. None if they are not joined.
+    /// Adds the links of `blueprint`. Earlier fat trees of the platform hold `fat_tree_hosts`.
+    pub fn wire(
+        blueprint: &Blueprint,
+        links: &mut LinkTable,
+        fat_tree_hosts: u32,
+    ) -> Result<Self, PlatformError> {
+        let Blueprint { name, hosts, shape, equipment, .. } = blueprint;
+        let wiring = &mut Wiring { links, blueprint };
+        let limiters = wiring.limiters(wiring.per_host("_limiter"))?;
+        let loopbacks = wiring.optional_links(wiring.per_host("_loopback"), &blueprint.loopback)?;
+        let fabric = equipment.fabric.as_ref().map(|Fabric { devices, link }| {
+            wiring.cables_like("device", hosts.count() * u64::from(*devices), link.clone())
+        });
+        let network = match shape {
+            Shape::Flat => {
+                let naming = Naming::One(format!("{name}_backbone"));
+                let backbone = wiring.optional_links(naming, &blueprint.backbone)?;
+                Network::Flat { cables: wiring.terminal_cables()?, backbone }
+            }
+            Shape::Torus(sides) => Network::Torus(Torus::wire(sides, limiters, wiring)?),
+            Shape::FatTree(tiers) => {
+                Network::FatTree(FatTree::wire(tiers, fat_tree_hosts, wiring)?)
+            }
+            Shape::Dragonfly(shape) if equipment.routing == RoutingPolicy::Adaptive => {
+                Network::PooledDragonfly(PooledDragonfly::wire(*shape, wiring)?)
+            }
+            Shape::Dragonfly(shape) => Network::Dragonfly(Dragonfly::wire(*shape, wiring)?),
+            Shape::Tree(shape) => Network::Tree(Tree::wire(shape, wiring)?),
+        };
+        Ok(Self {
+            shape: shape.clone(),
+            hosts: hosts.count() as u32,
+            adapters: equipment.adapters,
+            ports: equipment.ports(),
+            limiters,
+            loopbacks,
+            fabric: fabric.transpose()?,
+            network,
+        })
+    }
+
+    /// The link that all the traffic of a flat cluster crosses, if it has one.
+    pub fn backbone(&self) -> Option<LinkId> {
+        let Network::Flat { backbone, .. } = self.network else { return None };
+        backbone
+    }
+
+    /// Whether a key and its detour can name different routes.
+    pub fn has_detours(&self) -> bool {
+        matches!(self.network, Network::PooledDragonfly(_))
+    }
+
+    /// Appends the links of `key`, whose hosts are numbered as members. None if they are not joined.
     #[inline]
-    pub fn route(&self, from: u32, to: u32, route: &mut Route) -> Option<()> {
-        let links = &mut route.links;
-        if from == to
-            && from < self.hosts
-            && let Some(first) = self.loopbacks
-        {
-            links.push(LinkId(first.0 + from));
-            return Some(());
+    pub fn route(&self, key: RouteKey, route: &mut Route) -> Option<()> {
+        let RouteKey { from, to, path } = key;
+        if from.host == to.host && from.host.0 < self.hosts {
+            if let Some(fabric) = self.fabric.filter(|_| from.port != to.port) {
+                let device = |end: Endpoint| end.host.0 * self.ports + end.port;
+                route.links.extend([fabric.up(device(from)), fabric.down(device(to))]);
+                return Some(());
+            }
+            if let Some(first) = self.loopbacks {
+                route.links.push(LinkId(first.0 + from.host.0));
+                return Some(());
+            }
         }
+        let terminal = |end: Endpoint, adapter: u32| end.host.0 * self.adapters + adapter;
+        if path.is_striped() {
+            return (0..self.adapters).try_for_each(|adapter| {
+                let (from, to) = (terminal(from, adapter), terminal(to, adapter));
+                route.branch(1.0 / f64::from(self.adapters), |route| {
+                    self.join(from, to, path.of_stripe(adapter), route)
+                })
+            });
+        }
+        let nearest = |end: Endpoint| match self.fabric {
+            Some(_) => terminal(end, end.port * self.adapters / self.ports),
+            None => terminal(end, end.port),
+        };
+        self.join(nearest(from), nearest(to), path, route)
+    }
+
+    /// Appends the links between two terminals. Only hosts of one adapter have limiters.
+    fn join(&self, from: u32, to: u32, path: PathChoice, route: &mut Route) -> Option<()> {
+        let links = &mut route.links;
         match &self.network {
             Network::Flat { cables, backbone } => {
-                let [from, to] = [from, to].map(|end| (end < self.hosts).then_some(end));
+                let terminals = self.hosts * self.adapters;
+                let [from, to] = [from, to].map(|end| (end < terminals).then_some(end));
                 route.extend_distinct([
                     from.and_then(|host| self.limiters.of(host)),
-                    from.map(|host| cables.up(host)),
+                    from.map(|terminal| cables.up(terminal)),
                     from.or(to).and(*backbone),
-                    to.map(|host| cables.down(host)),
+                    to.map(|terminal| cables.down(terminal)),
                     to.and_then(|host| self.limiters.of(host)),
                 ]);
                 return Some(());
             }
-            Network::Torus(torus) => torus.route(from, to, self.limiters, links),
+            Network::Torus(torus) => torus.route(from, to, path, route),
             Network::FatTree(tree) => {
                 links.extend(self.limiters.of(from));
-                tree.route(from, to, links);
+                tree.route(from, to, path, links);
             }
             Network::Dragonfly(dragonfly) => {
                 links.extend(self.limiters.of(from));
-                dragonfly.route(from, to, links)?;
+                dragonfly.route(from, to, path, links)?;
             }
+            Network::PooledDragonfly(dragonfly) => dragonfly.route(from, to, path, route),
+            Network::Tree(tree) => tree.route(from, to, path, links)?,
         }
-        links.extend(self.limiters.of(to));
+        route.links.extend(self.limiters.of(to));
         Some(())
     }
 }

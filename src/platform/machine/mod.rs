@@ -1,10 +1,11 @@
 //! Our TOML format: a machine of identical nodes, in the terms of a data sheet.
 
+mod host_names;
+mod lowering;
 mod model;
 mod schema;
 mod topology;
 
-use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
@@ -12,21 +13,21 @@ use toml::{Table, Value};
 
 pub use schema::KEYS;
 
-use super::cluster::Blueprint;
+use super::cluster::Switches;
 use super::error::{PlatformError, PlatformProblem, bad_value, inconsistent};
-use super::layout::{Layout, Source, within_limit};
-use super::names::Numbering;
-use super::resource::{HostSpec, LinkSpec};
+use super::needs::Needs;
+use super::slurm;
+use super::source::Source;
 use super::what_if::scale_factor;
-use super::{MAX_HOSTS, Needs};
 use crate::diagnostic::SourceLine;
 use crate::model::{Change, keys};
-use crate::units::Duration;
-use schema::{Machine, Network};
+use host_names::HostNames;
+use schema::Machine;
 
 /// The version of the format that this release reads.
 const VERSION: u32 = 1;
-const NODE_PREFIX: &str = "node-";
+/// What a platform from Slurm says of itself.
+const SITE: &str = "Slurm's switches, with the figures of `infiniband` wherever --set gives none";
 
 /// A [`Machine`] and the file that it came from.
 #[derive(Debug, Clone)]
@@ -37,8 +38,11 @@ pub struct MachineFile {
     pub model_changes: Vec<Change>,
     /// The keys changed since, for which the file is not to blame.
     changed: Vec<String>,
-    /// How far it grows at least, if it has no stated size.
-    least_nodes: u64,
+    /// Whether its figures are a built-in platform's, and not its user's.
+    pub is_nominal: bool,
+    host_names: HostNames,
+    /// A site's own, in place of a topology.
+    switches: Option<Arc<Switches>>,
 }
 
 impl MachineFile {
@@ -53,7 +57,9 @@ impl MachineFile {
             machine,
             model_changes: Vec::new(),
             changed: Vec::new(),
-            least_nodes: 1,
+            is_nominal: false,
+            host_names: HostNames::Numbered(1),
+            switches: None,
         };
         if let Some(version) = file.machine.version.filter(|version| *version != VERSION) {
             let error = bad_value("version", &version.to_string(), "1, which this release reads");
@@ -62,6 +68,17 @@ impl MachineFile {
         file.model_changes = file.read_changes()?;
         file.layout(&Needs::for_ranks(1))?;
         Ok(file)
+    }
+
+    /// This machine's nodes and cables, under the switches of Slurm's `topology.conf`.
+    pub fn at_site(mut self, source: Source) -> Result<Self, PlatformError> {
+        let site = slurm::read(&source)?;
+        self.source = Arc::new(source);
+        self.host_names = HostNames::Own(site.hosts);
+        self.switches = Some(site.switches);
+        self.machine.description = Some(SITE.to_owned());
+        self.machine.network.iter_mut().for_each(|network| network.radix = None);
+        Ok(self)
     }
 
     /// Changes the field at `key`, one of [`KEYS`], by the same rules as the file's.
@@ -88,7 +105,7 @@ impl MachineFile {
             let stale = |name: &str| {
                 let key = format!("network.{name}");
                 let owner = topology::owner_of(&key);
-                owner.is_some_and(|owner| owner != text) && !self.changed.contains(&key)
+                owner.is_some_and(|owner| owner != text) && !self.has_changed(&key)
             };
             table.retain(|name, _| !stale(name));
         }
@@ -100,65 +117,24 @@ impl MachineFile {
         Ok(())
     }
 
-    pub fn layout(&self, needs: &Needs) -> Result<Layout, PlatformError> {
-        let mut layout = Layout::new(self.source.clone());
-        let built = self.blueprint(needs)?.build(&mut layout, None);
-        built.map_err(|error| error.at(self.line_of("nodes").or(self.line_of("network"))))?;
-        layout.ranks_per_node = Some(self.ranks_per_node().get());
-        Ok(layout)
-    }
-
-    pub fn blueprint(&self, needs: &Needs) -> Result<Blueprint, PlatformError> {
-        let Machine { node, network, .. } = &self.machine;
-        let per_node = needs.ranks_per_node.unwrap_or(self.ranks_per_node().get() as usize);
-        let grown = needs.ranks.div_ceil(per_node.max(1)) as u64;
-        let wanted = self.stated_size().unwrap_or(grown.max(self.least_nodes));
-        let nodes = within_limit("hosts", MAX_HOSTS, 0, wanted);
-        let nodes = nodes.map_err(|error| error.at(self.line_of("nodes")))?;
-        let network = match network {
-            Some(network) => network,
-            None if self.machine.nodes == Some(NonZeroU32::MIN) => &Network::switch(node),
-            None => {
-                let owner = format!("{}, unless it has `nodes = 1`,", self.source.path.display());
-                let what = "a [network] with a bandwidth and a latency".to_owned();
-                return Err(PlatformProblem::Missing { owner, what }.into());
-            }
-        };
-        let shape = network.shape(nodes).map_err(|(key, message)| {
-            inconsistent(message).at(self.line_of(key).or(self.line_of("nodes")))
-        })?;
-        let cable = LinkSpec::new(network.bandwidth, network.latency, None);
-        Ok(Blueprint {
-            name: "net".to_owned(),
-            hosts: Numbering::counting(NODE_PREFIX.to_owned(), nodes),
-            host: HostSpec::new(node.speed, node.cores.get(), None),
-            shape,
-            split: true,
-            backbone: network.backplane.map(|bandwidth| cable.derive(bandwidth, Duration::ZERO)),
-            cable,
-            router: None,
-            limiter: None,
-            loopback: Some(LinkSpec::loopback(node.bandwidth, node.latency, None)),
-        })
-    }
-
-    pub fn stated_size(&self) -> Option<u64> {
-        let of_network = || self.machine.network.as_ref()?.stated_size();
-        self.machine.nodes.map(|nodes| nodes.get().into()).or_else(of_network)
-    }
-
     pub fn make_room_for(&mut self, host: &str) {
-        let number = host.strip_prefix(NODE_PREFIX).and_then(|number| number.parse::<u32>().ok());
-        self.least_nodes = self.least_nodes.max(number.map_or(0, |number| u64::from(number) + 1));
+        self.host_names.make_room_for(host);
     }
 
-    fn ranks_per_node(&self) -> NonZeroU32 {
-        self.machine.node.ranks.unwrap_or(self.machine.node.cores)
+    /// A machine that grows takes the names of a hostfile's hosts.
+    pub fn adopt_names<'a>(&mut self, hosts: impl Iterator<Item = &'a str>) {
+        if self.stated_size().is_none() {
+            self.host_names.adopt(hosts);
+        }
+    }
+
+    fn has_changed(&self, key: &str) -> bool {
+        self.changed.iter().any(|changed| changed == key)
     }
 
     /// The line that gives the dotted `key` its present value.
     fn line_of(&self, key: &str) -> Option<SourceLine> {
-        if self.changed.iter().any(|changed| changed == key) {
+        if self.has_changed(key) {
             return None;
         }
         let root = DeValue::Table(DeTable::parse(&self.source.text).ok()?.into_inner());

@@ -3,8 +3,8 @@
 use super::MachineFile;
 use crate::model::keys::{self, plain_text};
 use crate::model::{Base, Change};
-use crate::platform::ConfigEntry;
 use crate::platform::error::{PlatformError, PlatformProblem};
+use crate::platform::source::ConfigEntry;
 
 impl MachineFile {
     /// The changes that its tables of the model make.

@@ -9,16 +9,22 @@ use serde::{Deserialize, Deserializer, Serialize};
 use toml::{Table, Value};
 
 use crate::model::keys::plain_text;
-use crate::units::{Bandwidth, Duration, Speed, UnitError};
+use crate::platform::cluster::RoutingPolicy;
+use crate::units::{Bandwidth, Bytes, Duration, FIGURES, Speed, UnitError};
 
 /// The fields that a what-if can change.
-pub const KEYS: [&str; 19] = [
+pub const KEYS: [&str; 28] = [
     "nodes",
     "node.cores",
     "node.ranks",
     "node.speed",
     "node.bandwidth",
     "node.latency",
+    "node.nics",
+    "node.stripe",
+    "node.fabric",
+    "network.routing",
+    "network.seed",
     "network.topology",
     "network.bandwidth",
     "network.latency",
@@ -32,6 +38,10 @@ pub const KEYS: [&str; 19] = [
     "network.nodes_per_router",
     "network.local_cables",
     "network.global_cables",
+    "price.node",
+    "price.nic",
+    "price.switch",
+    "price.cable",
 ];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -43,6 +53,7 @@ pub struct Machine {
     pub nodes: Option<NonZeroU32>,
     pub node: Node,
     pub network: Option<Network>,
+    pub price: Option<Price>,
     /// The keys of these tables belong to the model, which reads them.
     #[serde(default)]
     pub model: Table,
@@ -68,6 +79,60 @@ pub struct Node {
     pub bandwidth: Bandwidth,
     #[serde(default, deserialize_with = "quantity")]
     pub latency: Duration,
+    /// How many network adapters. Absent: one.
+    pub nics: Option<NonZeroU32>,
+    pub stripe: Option<Stripe>,
+    /// Each way between a device and the switch inside its node. Absent: the node has no devices.
+    #[serde(default, deserialize_with = "some_positive")]
+    pub fabric: Option<Bandwidth>,
+}
+
+/// Which messages are split over all the adapters of a node.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "String")]
+pub enum Stripe {
+    Off,
+    From(Bytes),
+}
+
+impl Stripe {
+    pub fn least_size(self) -> Option<Bytes> {
+        match self {
+            Self::Off => None,
+            Self::From(size) => Some(size),
+        }
+    }
+}
+
+impl TryFrom<Value> for Stripe {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match plain_text(&value).as_str() {
+            "off" => Ok(Self::Off),
+            size => size.parse().map(Self::From).or(Err("expected `off`, or a size such as 64KiB")),
+        }
+    }
+}
+
+impl From<Stripe> for String {
+    fn from(stripe: Stripe) -> Self {
+        stripe.least_size().map_or("off".to_owned(), |size| size.0.to_string())
+    }
+}
+
+/// What one of each part costs, in any one currency.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Price {
+    #[serde(deserialize_with = "price")]
+    pub node: f64,
+    #[serde(deserialize_with = "price")]
+    pub nic: f64,
+    #[serde(deserialize_with = "price")]
+    pub switch: f64,
+    #[serde(deserialize_with = "price")]
+    pub cable: f64,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -75,6 +140,11 @@ pub struct Node {
 pub struct Network {
     #[serde(default)]
     pub topology: Topology,
+    #[serde(default)]
+    pub routing: RoutingPolicy,
+    /// Of the hash that picks each flow's path under ECMP.
+    #[serde(default)]
+    pub seed: u64,
     #[serde(deserialize_with = "positive")]
     pub bandwidth: Bandwidth,
     #[serde(deserialize_with = "quantity")]
@@ -100,8 +170,9 @@ impl Network {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Topology {
     #[default]
     Switch,
@@ -144,6 +215,12 @@ where
 
 fn some_positive<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Bandwidth>, D::Error> {
     positive(input).map(Some)
+}
+
+fn price<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    let price =
+        Some(f64::deserialize(input)?).filter(|price| (0.0..=*FIGURES.end()).contains(price));
+    price.ok_or_else(|| D::Error::custom("expected a price from 0 to 1e30"))
 }
 
 /// `3`, `[8, 8, 4]`, or `"8x8x4"`, which suits a list of what-ifs better.

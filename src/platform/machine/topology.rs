@@ -1,12 +1,15 @@
 //! From a data sheet's terms (radix, taper, groups) to the shape of a cluster.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use super::schema::{Dimensions, Network, Topology};
-use crate::platform::cluster::{DragonflyShape, MAX_DIMENSIONS, Shape, Tier, product};
+use crate::platform::cluster::{
+    DragonflyShape, Gateways, MAX_DIMENSIONS, Shape, Switches, Tier, TreeShape, product,
+};
 
 /// The key at fault, and what is wrong.
-type Misfit = (&'static str, String);
+pub type Misfit = (&'static str, String);
 
 /// A key that belongs to one topology, that topology, and whether a network gives the key.
 type Parameter = (&'static str, Topology, fn(&Network) -> bool);
@@ -31,17 +34,25 @@ const DEFAULT_NODES_PER_ROUTER: u32 = 16;
 
 /// The name of the only topology that takes `key`.
 pub fn owner_of(key: &str) -> Option<&'static str> {
-    PARAMETERS.iter().find(|(name, ..)| *name == key).map(|(_, owner, _)| owner.name())
+    PARAMETERS.iter().find(|(name, ..)| *name == key).map(|(_, owner, _)| (*owner).into())
 }
 
-impl Topology {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Switch => "switch",
-            Self::FatTree => "fat-tree",
-            Self::Torus => "torus",
-            Self::Dragonfly => "dragonfly",
-        }
+/// For a key whose value a site's own file settles.
+pub fn settled(key: &'static str) -> Misfit {
+    (key, format!("Slurm's topology lists the nodes and switches, so {key} cannot be set"))
+}
+
+/// What a network must join.
+#[derive(Debug, Clone, Copy)]
+pub struct Terminals {
+    pub nodes: u32,
+    /// Of each node.
+    pub adapters: u32,
+}
+
+impl Terminals {
+    pub fn count(self) -> u64 {
+        product([self.nodes, self.adapters])
     }
 }
 
@@ -56,25 +67,32 @@ impl Network {
             (Topology::Torus, Some(Dimensions::Sides(sides))) => {
                 Some(product(sides.iter().map(|side| side.get())))
             }
-            (Topology::Dragonfly, _) => self.groups.and_then(|_| self.dragonfly(1).capacity()),
+            (Topology::Dragonfly, _) => self
+                .groups
+                .and_then(|_| self.dragonfly(Terminals { nodes: 1, adapters: 1 }).capacity()),
             _ => None,
         }
     }
 
-    /// The smallest such network that has room for `nodes`.
-    pub fn shape(&self, nodes: u32) -> Result<Shape, Misfit> {
+    /// The smallest such network that has room for the `terminals`.
+    pub fn shape(&self, terminals: Terminals) -> Result<Shape, Misfit> {
+        let Terminals { nodes, adapters } = terminals;
         let foreign = |(_, owner, given): &&Parameter| *owner != self.topology && given(self);
         if let Some((key, owner, _)) = PARAMETERS.iter().find(foreign) {
-            let (owner, actual) = (owner.name(), self.topology.name());
+            let [owner, actual]: [&str; 2] = [*owner, self.topology].map(Into::into);
             return Err((key, format!("{key} is for a {owner}, but the topology is \"{actual}\"")));
         }
         let (shape, size_key) = match self.topology {
             Topology::Switch => return Ok(Shape::Flat),
-            Topology::FatTree => (self.fat_tree(nodes)?, "network.levels"),
+            Topology::FatTree => (self.fat_tree(nodes * adapters)?, "network.levels"),
             Topology::Torus => (self.torus(nodes)?, "network.dimensions"),
-            Topology::Dragonfly => (self.dragonfly(nodes), "network.groups"),
+            Topology::Dragonfly => (self.dragonfly(terminals), "network.groups"),
         };
-        match shape.capacity().filter(|room| *room < nodes.into()) {
+        match shape
+            .capacity()
+            .map(|room| room / u64::from(adapters))
+            .filter(|room| *room < nodes.into())
+        {
             Some(room) => {
                 Err((size_key, format!("{size_key} leaves room for {room} nodes, not {nodes}")))
             }
@@ -82,9 +100,30 @@ impl Network {
         }
     }
 
+    /// A site's own `switches`, which leave only the taper open.
+    pub fn tree(&self, switches: &Arc<Switches>) -> Result<Shape, Misfit> {
+        let is_settled = |(key, _, given): &&Parameter| *key != "network.taper" && given(self);
+        if self.topology != Topology::FatTree {
+            return Err(settled("network.topology"));
+        } else if let Some((key, ..)) = PARAMETERS.iter().find(is_settled) {
+            return Err(settled(key));
+        }
+        match self.taper.unwrap_or(1.0) {
+            taper if taper >= 1.0 && taper.is_finite() => {
+                Ok(Shape::Tree(TreeShape { switches: switches.clone(), taper }))
+            }
+            _ => Err(("network.taper", "network.taper must be at least 1".to_owned())),
+        }
+    }
+
+    /// The ports of a fat tree's switches.
+    pub fn radix(&self) -> u32 {
+        or(self.radix, DEFAULT_RADIX)
+    }
+
     /// Leaf switches split their ports by the taper, middle ones in halves; top ones all face down.
-    fn fat_tree(&self, nodes: u32) -> Result<Shape, Misfit> {
-        let (radix, taper) = (or(self.radix, DEFAULT_RADIX), self.taper.unwrap_or(1.0));
+    fn fat_tree(&self, terminals: u32) -> Result<Shape, Misfit> {
+        let (radix, taper) = (self.radix(), self.taper.unwrap_or(1.0));
         if radix < 4 {
             return Err(("network.radix", "network.radix must be at least 4".to_owned()));
         }
@@ -101,7 +140,7 @@ impl Network {
         let leaf_up = (f64::from(radix) / (taper + 1.0) + 1e-9) as u32;
         let leaf_down = ((f64::from(leaf_up) * taper).round() as u32).min(radix - leaf_up);
         let mut tiers = Vec::new();
-        let (mut subtrees, mut parents) = (nodes, 1);
+        let (mut subtrees, mut parents) = (terminals, 1);
         for level in 1.. {
             if self.levels.map_or(subtrees <= radix, |levels| level == levels.get()) {
                 tiers.push(Tier { children: subtrees.min(radix), parents, parallel: 1 });
@@ -133,16 +172,16 @@ impl Network {
         Ok(Shape::Torus(if sides.is_empty() { vec![1] } else { sides }))
     }
 
-    fn dragonfly(&self, nodes: u32) -> Shape {
+    fn dragonfly(&self, Terminals { nodes, adapters }: Terminals) -> Shape {
         let switches = or(self.routers_per_group, DEFAULT_ROUTERS_PER_GROUP);
         let hosts = or(self.nodes_per_router, DEFAULT_NODES_PER_ROUTER);
         Shape::Dragonfly(DragonflyShape {
             groups: or(self.groups, nodes.div_ceil(hosts).div_ceil(switches)),
             chassis: 1,
             switches,
-            hosts,
+            terminals: hosts.saturating_mul(adapters),
             widths: [or(self.global_cables, 1), 1, or(self.local_cables, 1)],
-            shares_gateways: true,
+            gateways: Gateways::Spread,
         })
     }
 }

@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::Reader;
 use super::document::Element;
 use super::members::{Policy, star};
-use crate::platform::cluster::{Blueprint, DragonflyShape, MAX_DIMENSIONS, Shape, Tier};
+use crate::platform::cluster::{
+    Blueprint, DragonflyShape, Equipment, Gateways, MAX_DIMENSIONS, Shape, Tier,
+};
 use crate::platform::error::{PlatformError, PlatformProblem, bad_value, inconsistent};
 use crate::platform::names::{Naming, Numbering};
 use crate::platform::resource::LinkSpec;
@@ -45,11 +47,12 @@ impl<'a> Reader<'a> {
             limiter: limiter(element)?,
             router: Some(router),
             host: self.host_spec(element)?,
-            hosts,
+            hosts: Naming::Many(hosts),
+            equipment: Equipment::default(),
             shape,
             cable,
         };
-        let zone = blueprint.build(&mut self.layout, Some(parent))?;
+        let zone = self.layout.add_cluster(Some(parent), &blueprint)?;
         self.name_zone(zone)
     }
 
@@ -62,7 +65,7 @@ impl<'a> Reader<'a> {
         let links = hosts.renamed(format!("link_{}", hosts.prefix), hosts.suffix.clone());
         let count = hosts.count();
         let first = self.layout.add_hosts(zone, Naming::Many(hosts), spec)?;
-        let cables = self.layout.add_cables(Naming::Many(links), cable(element)?, true)?;
+        let cables = self.layout.links.add_cables(Naming::Many(links), cable(element)?, true)?;
         star(&mut self.layout, zone, element)?.attach(first.member, count as u32, cables);
         Ok(())
     }
@@ -169,6 +172,13 @@ fn dragonfly(lists: &[Vec<u32>]) -> Option<Shape> {
         return None;
     };
     let widths = [blue, black, green];
-    let shape = DragonflyShape { groups, chassis, switches, hosts, widths, shares_gateways: false };
+    let shape = DragonflyShape {
+        groups,
+        chassis,
+        switches,
+        terminals: hosts,
+        widths,
+        gateways: Gateways::OneForEachGroup,
+    };
     Some(Shape::Dragonfly(shape))
 }

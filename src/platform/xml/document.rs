@@ -9,7 +9,7 @@ use quick_xml::{Reader, XmlVersion};
 
 use crate::diagnostic::excerpt;
 use crate::platform::error::{PlatformError, PlatformProblem, bad_quantity, bad_value};
-use crate::platform::layout::Source;
+use crate::platform::source::Source;
 use crate::units::UnitError;
 
 /// Each element and its attributes.

@@ -12,12 +12,13 @@ use super::document::{Document, Element};
 use super::ends_option;
 use super::members::{link_spec, speed};
 use super::profiles::SEARCH_PATH;
-use crate::platform::cluster::{Blueprint, DragonflyShape, Shape, Tier};
+use crate::platform::cluster::{Blueprint, DragonflyShape, RoutingPolicy, Shape, Tier};
 use crate::platform::description::Format;
 use crate::platform::error::{PlatformError, PlatformProblem};
+use crate::platform::names::Naming;
 use crate::platform::resource::{HostSpec, LinkSpec, Role};
 use crate::platform::what_if::WhatIfs;
-use crate::platform::{Description, Needs, Platform};
+use crate::platform::{Conventions, Description, Needs, Platform};
 use crate::units::Duration;
 
 const PREAMBLE: &str = "<?xml version=\"1.0\"?>\n\
@@ -30,7 +31,8 @@ const BANDWIDTH_UNITS: [(&str, f64); 4] =
 const TIME_UNITS: [(&str, f64); 4] = [("s", 1.0), ("ms", 1e-3), ("us", 1e-6), ("ns", 1e-9)];
 
 impl Description {
-    /// SimGrid XML for the platform that [`Self::build`] gives, with `options` in its `<config>`.
+    /// SimGrid XML for the platform that [`Self::build`] gives under SimGrid's conventions, with
+    /// `options` in its `<config>`.
     pub fn export(
         &self,
         needs: &Needs,
@@ -39,6 +41,7 @@ impl Description {
         if self.what_ifs.no_contention {
             return Err(PlatformProblem::NotExportable("contention=off").into());
         }
+        let needs = &Needs { conventions: Conventions::SimGrid, ..*needs };
         let platform = &self.build(needs)?;
         let mut writer =
             Writer { text: PREAMBLE.into(), depth: 1, what_ifs: self.what_ifs, platform };
@@ -141,7 +144,17 @@ impl Writer<'_> {
     }
 
     fn machine(&mut self, blueprint: &Blueprint) -> Result<(), PlatformError> {
-        let Blueprint { name, hosts, host, shape, .. } = blueprint;
+        let Blueprint { name, hosts, host, shape, equipment, .. } = blueprint;
+        let refuse = |what| Err(PlatformProblem::NotExportable(what).into());
+        let topology = topology(shape)?;
+        let Naming::Many(hosts) = hosts else { return refuse("a cluster with a site's own names") };
+        if equipment.adapters > 1 {
+            return refuse("several adapters a node (node.nics)");
+        } else if equipment.fabric.is_some() {
+            return refuse("a fabric inside a node (node.fabric)");
+        } else if equipment.routing != RoutingPolicy::Static {
+            return refuse("any network.routing but static");
+        }
         // SimGrid has no empty places, so the network is written with every host it has room for.
         let radical = format!("0-{}", shape.capacity().unwrap_or(hosts.count()) - 1);
         let (prefix, suffix) = (hosts.prefix.as_str(), hosts.suffix.as_str());
@@ -153,7 +166,7 @@ impl Writer<'_> {
         self.figures(&mut tag, ["bw", "lat"], Some(blueprint.cable.clone()));
         self.figures(&mut tag, ["bb_bw", "bb_lat"], blueprint.backbone.clone());
         self.figures(&mut tag, ["loopback_bw", "loopback_lat"], blueprint.loopback.clone());
-        if let Some((topology, parameters)) = topology(shape)? {
+        if let Some((topology, parameters)) = topology {
             tag.set("topology", topology.to_owned());
             tag.set("topo_parameters", parameters);
         }
@@ -219,7 +232,7 @@ impl Writer<'_> {
         }
         match element.name {
             "link" | "backbone" => {
-                let (name, names) = (element.required("id")?, &self.platform.layout.link_names);
+                let (name, names) = (element.required("id")?, &self.platform.layout.links.names);
                 let link = names.find(name).or_else(|| names.find(&format!("{name}_UP")));
                 let role = link.map_or(Role::Cable, |link| self.platform.links.get(link).role);
                 let spec = LinkSpec { role, ..link_spec(element)? };
@@ -298,6 +311,7 @@ fn topology(shape: &Shape) -> Result<Option<(&'static str, String)>, PlatformErr
     }
     Ok(Some(match shape {
         Shape::Flat => return Ok(None),
+        Shape::Tree(_) => return Err(PlatformProblem::NotExportable("Slurm's topology").into()),
         Shape::Torus(sides) => ("TORUS", list(sides.iter().copied())),
         Shape::FatTree(tiers) => {
             let fields: [fn(&Tier) -> u32; 3] = [|t| t.children, |t| t.parents, |t| t.parallel];
@@ -308,9 +322,14 @@ fn topology(shape: &Shape) -> Result<Option<(&'static str, String)>, PlatformErr
             let what = "a dragonfly with more groups than a group has routers";
             return Err(PlatformProblem::NotExportable(what).into());
         }
-        Shape::Dragonfly(DragonflyShape { groups, chassis, switches, hosts, widths, .. }) => {
+        Shape::Dragonfly(DragonflyShape {
+            groups, chassis, switches, terminals, widths, ..
+        }) => {
             let [blue, black, green] = widths;
-            ("DRAGONFLY", format!("{groups},{blue};{chassis},{black};{switches},{green};{hosts}"))
+            (
+                "DRAGONFLY",
+                format!("{groups},{blue};{chassis},{black};{switches},{green};{terminals}"),
+            )
         }
     }))
 }

@@ -6,8 +6,9 @@ use super::profiles::Target;
 use crate::platform::error::{
     PlatformError, PlatformProblem, bad_quantity, bad_value, duplicate, inconsistent,
 };
-use crate::platform::layout::{Cables, Layout};
+use crate::platform::layout::Layout;
 use crate::platform::names::Naming;
+use crate::platform::resource::Cables;
 use crate::platform::resource::{HostSpec, LinkSpec};
 use crate::platform::zone::{Point, Routing, Seat, Star, ZoneId};
 use crate::platform::{HostId, Sharing};
@@ -94,7 +95,7 @@ impl<'a> Reader<'a> {
         let mut half = |key: &str, direction: &str| {
             let naming = Naming::One(format!("link_{}_{direction}", peer.required("id")?));
             let spec = LinkSpec::new(peer.quantity(key)?, Duration::ZERO, Some(peer.offset));
-            self.layout.add_links(naming, spec)
+            self.layout.links.add(naming, spec)
         };
         let cables = Cables::new(half("bw_out", "UP")?, half("bw_in", "DOWN")?);
         star(&mut self.layout, zone, peer)?.attach(seat.member, 1, cables);
@@ -110,11 +111,11 @@ impl<'a> Reader<'a> {
             spec.sharing = sharing;
         }
         let split = policy == Policy::Split;
-        let taken = split && self.layout.link_names.find(name).is_some();
+        let taken = split && self.layout.links.names.find(name).is_some();
         if taken || self.split_links.contains_key(name) {
             return Err(duplicate("link", name));
         }
-        let cables = self.layout.add_cables(Naming::One(name.to_owned()), spec, split)?;
+        let cables = self.layout.links.add_cables(Naming::One(name.to_owned()), spec, split)?;
         if split {
             self.split_links.insert(name.to_owned(), cables);
         }
@@ -128,7 +129,7 @@ impl<'a> Reader<'a> {
         zone: ZoneId,
     ) -> Result<(), PlatformError> {
         let naming = Naming::One(link.required("id")?.to_owned());
-        let id = self.layout.add_links(naming, link_spec(link)?)?;
+        let id = self.layout.links.add(naming, link_spec(link)?)?;
         if star(&mut self.layout, zone, link)?.backbone.replace(id).is_some() {
             return Err(inconsistent("a zone has one <backbone> at most"));
         }

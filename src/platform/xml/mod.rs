@@ -14,9 +14,11 @@ use rustc_hash::FxHashMap;
 
 use super::ConfigEntry;
 use super::error::{PlatformError, PlatformProblem, bad_value, duplicate};
-use super::layout::{Cables, Layout, Source};
+use super::layout::Layout;
 use super::names::Naming;
+use super::resource::Cables;
 use super::resource::LinkSpec;
+use super::source::Source;
 use super::zone::{Graph, Routing, Search, Star, ZoneId};
 use document::{Document, Element};
 use profiles::Profiles;
@@ -177,7 +179,7 @@ impl<'a> Reader<'a> {
             // Its figures are options, known only when the platform is built.
             let spec = LinkSpec::loopback(Default::default(), Default::default(), None);
             let naming = Naming::One(DEFAULT_LOOPBACK.to_owned());
-            layout.default_loopback = Some(layout.add_links(naming, spec)?);
+            layout.default_loopback = Some(layout.links.add(naming, spec)?);
         }
         let profile_files = self.profiles.into_files();
         Ok(Contents { layout: Arc::new(layout), options: self.options, profile_files })

@@ -10,8 +10,8 @@ use super::document::Element;
 use crate::diagnostic::SourceLine;
 use crate::input::read_text;
 use crate::platform::error::{PlatformError, bad_value, duplicate, unknown};
-use crate::platform::layout::Cables;
 use crate::platform::profile::Parsed;
+use crate::platform::resource::Cables;
 use crate::platform::{HostId, Profile};
 
 /// The option that names another folder of profiles.
@@ -146,7 +146,7 @@ impl<'a> Reader<'a> {
             }
             Target::Link(cable) => {
                 for half in [cable.up(0), cable.down(0)] {
-                    let spec = self.layout.links.isolate(half.0);
+                    let spec = self.layout.links.specs.isolate(half.0);
                     spec.refusal = spec.refusal.or(refusal);
                     match figure {
                         Figure::Bandwidth => spec.bandwidth_profile = profile.clone(),

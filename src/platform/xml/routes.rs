@@ -4,7 +4,8 @@ use super::Reader;
 use super::document::Element;
 use crate::platform::LinkId;
 use crate::platform::error::{PlatformError, PlatformProblem, duplicate, inconsistent, unknown};
-use crate::platform::layout::{Cables, Layout};
+use crate::platform::layout::Layout;
+use crate::platform::resource::Cables;
 use crate::platform::resource::Role;
 use crate::platform::zone::{Hop, Point, Routing, Seat, ZoneId};
 
@@ -22,7 +23,7 @@ impl LinkUses {
 
     pub fn mark_loopbacks(&self, layout: &mut Layout) {
         for link in self.to_self.iter().filter(|link| !self.elsewhere.contains(link)) {
-            layout.links.isolate(link.0).role = Role::Loopback;
+            layout.links.specs.isolate(link.0).role = Role::Loopback;
         }
     }
 }
@@ -128,7 +129,7 @@ impl<'a> Reader<'a> {
 
     /// A link that is not split, or one half named outright.
     pub(super) fn whole_link(&self, name: &str) -> Result<LinkId, PlatformError> {
-        let names = &self.layout.link_names;
+        let names = &self.layout.links.names;
         names.find(name).map(LinkId).ok_or_else(|| match self.split_link(name) {
             Some(_) => inconsistent(format!("`{name}` is SPLITDUPLEX, so it needs a direction"))
                 .help(format!("add direction=\"UP\" or \"DOWN\", or name a half: `{name}_UP`")),
@@ -137,7 +138,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn split_link(&self, name: &str) -> Option<Cables> {
-        let half = |suffix| self.layout.link_names.find(&format!("{name}{suffix}")).map(LinkId);
+        let half = |suffix| self.layout.links.names.find(&format!("{name}{suffix}")).map(LinkId);
         let of_cluster = || Some(Cables::new(half("_UP")?, half("_DOWN")?));
         self.split_links.get(name).copied().or_else(of_cluster)
     }

@@ -39,7 +39,7 @@ pub enum Routing {
     None,
     Graph(Graph),
     Star(Star),
-    Cluster(Cluster),
+    Cluster(Box<Cluster>),
 }
 
 #[derive(Debug)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::platform::layout::Cables;
+use crate::platform::resource::Cables;
 use crate::platform::{LinkId, Route};
 use crate::units::Duration;
 

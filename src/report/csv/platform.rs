@@ -20,6 +20,7 @@ impl Csv for Overview {
         rows.serialize(("speed", figures.speed))?;
         for (kind, links) in [
             ("loopback", figures.loopbacks),
+            ("fabric", figures.fabric),
             ("cable", figures.cables),
             ("other_link", figures.other_links),
         ] {
@@ -27,15 +28,25 @@ impl Csv for Overview {
             rows.serialize((format!("{kind}_bandwidth"), links.bandwidth))?;
             rows.serialize((format!("{kind}_latency"), links.latency))?;
         }
+        let Some(hardware) = figures.hardware else { return Ok(()) };
+        for (name, figure) in hardware.columns() {
+            figure.map_or(Ok(()), |figure| rows.serialize((name, figure, figure)))?;
+        }
         Ok(())
     }
 }
 
 impl Csv for RouteResult {
     fn write_rows<W: Write>(&self, rows: &mut csv::Writer<W>) -> csv::Result<()> {
-        rows.write_record(["link", "bandwidth", "latency", "sharing"])?;
+        rows.write_record(["link", "bandwidth", "latency", "sharing", "share"])?;
         self.links.iter().try_for_each(|link| {
-            rows.serialize((text(&link.name), link.bandwidth, link.latency, link.sharing))
+            rows.serialize((
+                text(&link.name),
+                link.bandwidth,
+                link.latency,
+                link.sharing,
+                link.share,
+            ))
         })
     }
 }

@@ -1,9 +1,9 @@
 //! Platforms and routes at a glance.
 
-use super::{Medium, Outline, Report, Section, Table, TableOf};
-use crate::platform::{LinkFigures, Sharing};
+use super::{Cell, Medium, Outline, Report, Section, Table, TableOf};
+use crate::platform::{Hardware, LinkFigures, Sharing};
 use crate::study::{Catalogue, Overview, RouteResult};
-use crate::words::counted;
+use crate::words::{counted, grouped};
 
 impl Report for Catalogue {
     fn outline(&self, _: Medium) -> Outline {
@@ -29,17 +29,38 @@ impl Report for Overview {
             ("cores a host", Some(figures.cores.to_string())),
             ("speed of a core", Some(figures.speed.to_string())),
             ("within a host", links(figures.loopbacks)),
+            ("each device's link", links(figures.fabric)),
+            ("adapters a host", (figures.nics > 1).then(|| figures.nics.to_string())),
+            ("messages striped from", figures.stripe.map(|size| size.to_string())),
             ("topology", figures.topology.clone()),
+            ("routing", figures.topology.as_ref().map(|_| figures.routing.to_string())),
             ("each link", links(figures.cables)),
-            ("backbones, bundles, limiters", links(figures.other_links)),
+            ("backbones, pools, limiters", links(figures.other_links)),
         ];
         let rows = rows.iter().filter_map(|(label, value)| Some((*label, value.as_deref()?)));
+        let hardware = figures.hardware.filter(|hardware| hardware.nodes > 1).map(parts);
+        let parts = hardware
+            .iter()
+            .flatten()
+            .filter_map(|(label, value)| Some((*label, value.as_deref()?)));
         let about = self.description.as_ref().map_or_else(String::new, |text| format!(": {text}"));
         let options = self.options.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         Outline::new("Platform", Vec::new())
             .with(Section::new(format!("{}{about}", self.name)).table(pairs(rows)))
+            .with(Section::new("Hardware").table(pairs(parts)))
             .with(Section::new("Options").table(pairs(options)))
     }
+}
+
+fn parts(hardware: Hardware) -> [(&'static str, Option<String>); 6] {
+    [
+        ("adapters", Some(grouped(hardware.adapters))),
+        ("switches", Some(grouped(hardware.switches))),
+        ("cables", Some(grouped(hardware.cables))),
+        ("taper", hardware.taper.map(|taper| taper.to_string())),
+        ("bisection bandwidth", Some(hardware.bisection.to_string())),
+        ("price", hardware.price.map(|price| grouped(price.round() as u64))),
+    ]
 }
 
 impl Report for RouteResult {
@@ -51,6 +72,9 @@ impl Report for RouteResult {
             .text("", |link| &link.name)
             .figure("", |link| link.latency)
             .figure("", |link| link.bandwidth)
+            .figure("", |link| {
+                Cell::optional((link.share != 1.0).then(|| format!("x{:.3}", link.share)))
+            })
             .text("", |link| if link.sharing == Sharing::FatPipe { "not shared" } else { "" });
         Outline::new("Route", Vec::new()).with(Section::new("").paragraph(total).table(table))
     }
