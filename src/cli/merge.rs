@@ -33,7 +33,7 @@ impl Args {
         added.judge_sweep(&mut result)?;
         let inputs: Vec<PathBuf> = self.parts.into_iter().chain(added.files()).collect();
         self.reports.check(&inputs)?;
-        self.reports.write(&result, &inputs)?;
+        self.reports.write(&mut result, &inputs)?;
         Ok(gates::announce_sweep(&result).into())
     }
 }

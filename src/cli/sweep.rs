@@ -7,6 +7,7 @@ use std::sync::Once;
 
 use anyhow::{Context, Result};
 use mpireplay::study::StudyProblem;
+use mpireplay::study::gate::Percent;
 use mpireplay::study::sweep::{Journal, Plan, Point, Shard, Study, SweepResult, Variation};
 use mpireplay::words::{counted, grouped};
 
@@ -42,6 +43,7 @@ pub struct Args {
 
     /// Run only part I of N, counted from 1, and write JSON for `merge`
     #[arg(long, value_name = "I/N", help_heading = "Sweep")]
+    #[arg(conflicts_with = "cheapest_within")]
     shard: Option<Shard>,
 
     /// How many points to replay at once, up to one a core [default: one a core]
@@ -72,6 +74,10 @@ pub struct Reports {
     #[command(flatten)]
     html: HtmlArgs,
 
+    /// Name the point with the least hardware among those at most this much slower than the fastest
+    #[arg(long, value_name = "PERCENT", help_heading = "Sweep")]
+    cheapest_within: Option<Percent>,
+
     #[command(flatten)]
     pub gates: GateArgs,
 }
@@ -82,7 +88,11 @@ impl Reports {
         Output::check(&[self.output.path(), self.html.path(), self.gates.junit()], inputs)
     }
 
-    pub fn write(&self, result: &SweepResult, inputs: &[PathBuf]) -> Result<()> {
+    pub fn write(&self, result: &mut SweepResult, inputs: &[PathBuf]) -> Result<()> {
+        if let Some(within) = self.cheapest_within {
+            result.choose_cheapest(within);
+        }
+        let result = &*result;
         let trace = result.fixed.get("trace");
         self.output.warn_of(&result.approximations);
         self.output.write(result, inputs)?;
@@ -111,7 +121,7 @@ impl Args {
 
         let progress = progress::bar((plan.size() - saved.len()) as u64, "replaying");
         let complaint = Once::new();
-        let result = plan.run(saved, &|point| {
+        let mut result = plan.run(saved, &|point| {
             if let Some(Err(error)) = journal.as_ref().map(|journal| journal.save(point)) {
                 complaint.call_once(|| progress.bar.suspend(|| warn(error)));
             }
@@ -120,7 +130,7 @@ impl Args {
         drop(progress);
         plan.new_warnings().iter().for_each(warn);
 
-        self.reports.write(&result, plan.files())?;
+        self.reports.write(&mut result, plan.files())?;
         if let Some(Err(error)) = journal.map(Journal::remove) {
             warn(format_args!("cannot remove the saved points: {error}"));
         }

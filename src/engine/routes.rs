@@ -34,7 +34,7 @@ pub(super) struct Path {
     pub latency: f64,
     /// The penalty of a flow that has any delay.
     pub penalty: f64,
-    /// The narrowest link of the way out.
+    /// The rate at which the narrowest link of the way out lets the flow go.
     pub bandwidth: f64,
     /// The most that the steady links allow even a lone flow, given cross-traffic and repeats.
     pub lone_rate: f64,
@@ -78,17 +78,23 @@ impl<'s> Routes<'s> {
         self.router.route(from, to, &mut self.route)?;
         let (mut latency, mut stiffness, mut bandwidth) =
             (self.route.distance.0, 0.0, f64::INFINITY);
-        for &id in &self.route.links {
-            let link = self.links.add_load(id, 1.0, &mut self.loads, self.platform, solver);
-            latency += link.latency;
-            stiffness += self.model.weight / link.bandwidth;
-            bandwidth = lower(bandwidth, link.bandwidth);
+        for (id, share) in self.route.loads() {
+            let link = self.links.add_load(id, share, &mut self.loads, self.platform, solver);
+            latency += link.latency * share;
+            stiffness += self.model.weight * share / link.bandwidth;
+            bandwidth = lower(bandwidth, link.bandwidth / share);
         }
         let has_links = !self.route.links.is_empty();
         if self.model.cross_traffic {
             self.router.way_back(from, to, &mut self.route);
-            for &id in &self.route.links {
-                self.links.add_load(id, CROSS_TRAFFIC, &mut self.loads, self.platform, solver);
+            for (id, share) in self.route.loads() {
+                self.links.add_load(
+                    id,
+                    CROSS_TRAFFIC * share,
+                    &mut self.loads,
+                    self.platform,
+                    solver,
+                );
             }
         }
 

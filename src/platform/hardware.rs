@@ -1,5 +1,6 @@
 //! What a network is made of: the counts that a buyer sets against time.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -31,16 +32,11 @@ pub struct Hardware {
 }
 
 impl Hardware {
-    /// Each figure under its name in JSON and CSV.
-    pub fn columns(&self) -> [(&'static str, Option<f64>); 6] {
-        [
-            ("adapters", Some(self.adapters as f64)),
-            ("switches", Some(self.switches as f64)),
-            ("cables", Some(self.cables as f64)),
-            ("taper", self.taper.map(|taper| taper.0)),
-            ("bisection", Some(self.bisection.0)),
-            ("price", self.price),
-        ]
+    /// The order of cost where prices are not known, from the dearest part down. Of two networks
+    /// with as many parts, the slower is the cheaper.
+    pub fn cmp_parts(&self, other: &Self) -> Ordering {
+        let parts = |it: &Self| (it.nodes, it.switches, it.adapters, it.cables);
+        parts(self).cmp(&parts(other)).then(self.bisection.0.total_cmp(&other.bisection.0))
     }
 }
 

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Labels;
+use crate::platform::Hardware;
 use crate::replay::Outcome;
 use crate::scenario::Scenario;
 use crate::trace::{CaveatKind, Workload};
@@ -32,6 +33,8 @@ pub struct Setup {
     pub platform: String,
     /// Its size and speeds with the what-ifs applied, in a line.
     pub machine: Option<String>,
+    /// Its switches, cables and so on, if it is one cluster.
+    pub hardware: Option<Hardware>,
     /// The model of MPI, as `--set mpi=` names it; empty at a point whose settings were refused.
     pub mpi: String,
     /// How many nodes hold a rank.
@@ -52,6 +55,7 @@ impl Default for Setup {
             unfinished: false,
             platform: String::new(),
             machine: None,
+            hardware: None,
             mpi: FIRST_MODEL.to_owned(),
             nodes: None,
             uses_network: None,
@@ -74,6 +78,7 @@ impl Setup {
             unfinished: caveats.any(|caveat| caveat.kind == CaveatKind::Unfinished),
             platform: scenario.platform_name.clone(),
             machine: Some(scenario.platform.summary()),
+            hardware: scenario.platform.hardware(),
             mpi: scenario.model.library.to_string(),
             nodes: Some(scenario.hosts.iter().collect::<FxHashSet<_>>().len()),
             uses_network: None,

@@ -230,7 +230,7 @@ fn names_stay_text_in_every_format() {
 fn a_point_that_does_not_fit_stops_no_other() {
     let desk = Desk::new();
     desk.write("near", "node-0\nnode-1\n");
-    desk.write("elsewhere", "node-0\nlogin\n");
+    desk.write("elsewhere", "node-0\nlogin 4\n");
     let result = desk.json("sweep work.txt --vary hostfile=elsewhere,near", 2);
     assert_has(points(&result)[0]["failure"]["message"].as_str().unwrap(), &["login"]);
     assert_eq!(points(&result)[1]["setup"]["nodes"], 2);

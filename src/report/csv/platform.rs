@@ -3,7 +3,23 @@
 use std::io::Write;
 
 use super::{Csv, text};
+use crate::platform::Hardware;
 use crate::study::{Catalogue, Overview, RouteResult};
+
+pub(super) const HARDWARE_COLUMNS: [&str; 6] =
+    ["adapters", "switches", "cables", "taper", "bisection", "price"];
+
+pub(super) fn hardware_cells(hardware: Option<Hardware>) -> [Option<String>; 6] {
+    let Some(hardware) = hardware else { return Default::default() };
+    [
+        Some(hardware.adapters.to_string()),
+        Some(hardware.switches.to_string()),
+        Some(hardware.cables.to_string()),
+        hardware.taper.map(|taper| taper.0.to_string()),
+        Some(hardware.bisection.0.to_string()),
+        hardware.price.map(|price| price.to_string()),
+    ]
+}
 
 impl Csv for Catalogue {
     fn write_rows<W: Write>(&self, rows: &mut csv::Writer<W>) -> csv::Result<()> {
@@ -29,8 +45,8 @@ impl Csv for Overview {
             rows.serialize((format!("{kind}_latency"), links.latency))?;
         }
         let Some(hardware) = figures.hardware else { return Ok(()) };
-        for (name, figure) in hardware.columns() {
-            figure.map_or(Ok(()), |figure| rows.serialize((name, figure, figure)))?;
+        for (name, figure) in HARDWARE_COLUMNS.into_iter().zip(hardware_cells(Some(hardware))) {
+            figure.map_or(Ok(()), |figure| rows.serialize((name, &figure, &figure)))?;
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use super::platform::{HARDWARE_COLUMNS, hardware_cells};
 use super::{Csv, SETUP_COLUMNS, setup_cells, text};
 use crate::study::sweep::SweepResult;
 
@@ -20,7 +21,7 @@ const FIGURES: [&str; 9] = [
 impl Csv for SweepResult {
     fn write_rows<W: Write>(&self, rows: &mut csv::Writer<W>) -> csv::Result<()> {
         let keys: Vec<_> = self.axes.iter().map(|axis| text(&axis.key)).collect();
-        rows.serialize((keys, FIGURES, SETUP_COLUMNS))?;
+        rows.serialize((keys, FIGURES, SETUP_COLUMNS, HARDWARE_COLUMNS))?;
         self.points.iter().try_for_each(|point| {
             let values: Vec<_> = point.settings.0.iter().map(|(_, value)| text(value)).collect();
             let times = point.mean_time.map(|time| time.parts().map(|(_, time)| Some(time)));
@@ -36,6 +37,7 @@ impl Csv for SweepResult {
                 point.status(),
                 text(&reasons.join("; ")),
                 setup_cells(&point.setup),
+                hardware_cells(point.setup.hardware),
             ))
         })
     }

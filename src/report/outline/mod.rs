@@ -10,6 +10,7 @@ mod compare;
 mod diagnosis;
 mod diff;
 mod explain;
+mod hardware;
 mod platform;
 mod run;
 mod setup;

@@ -1,5 +1,6 @@
 //! Platforms and routes at a glance.
 
+use super::hardware::price;
 use super::{Cell, Medium, Outline, Report, Section, Table, TableOf};
 use crate::platform::{Hardware, LinkFigures, Sharing};
 use crate::study::{Catalogue, Overview, RouteResult};
@@ -59,7 +60,7 @@ fn parts(hardware: Hardware) -> [(&'static str, Option<String>); 6] {
         ("cables", Some(grouped(hardware.cables))),
         ("taper", hardware.taper.map(|taper| taper.to_string())),
         ("bisection bandwidth", Some(hardware.bisection.to_string())),
-        ("price", hardware.price.map(|price| grouped(price.round() as u64))),
+        ("price", price(hardware)),
     ]
 }
 

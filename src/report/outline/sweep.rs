@@ -1,6 +1,8 @@
 //! A sweep: a grid if it has two axes, and otherwise one row a point.
 
-use super::{Bar, Cell, Mark, Medium, Outline, Report, Section, Table, Troubles, setup, troubles};
+use super::{
+    Bar, Cell, Mark, Medium, Outline, Report, Section, Table, Troubles, hardware, setup, troubles,
+};
 use crate::study::TimeSplit;
 use crate::study::sweep::{Axis, Point, SweepResult};
 use crate::units::{Duration, Time};
@@ -16,6 +18,7 @@ impl Report for SweepResult {
         facts.push(("Result", tally(self)));
         let fastest = self.fastest().map(|(point, time)| format!("{time} at {}", point.settings));
         facts.extend(fastest.map(|fastest| ("Fastest", fastest)));
+        facts.extend(hardware::cheapest(self).map(|cheapest| ("Cheapest", cheapest)));
 
         let mut outline = Outline::new("Sweep", facts);
         if medium != Medium::Terminal {
@@ -31,7 +34,10 @@ impl Report for SweepResult {
                 self.listing("Makespan, and the time of the average rank", self.points.iter())
             }),
         };
-        outline.with(points).with(Section::approximations(&self.approximations))
+        outline
+            .with(points)
+            .with_all(hardware::section(self))
+            .with(Section::approximations(&self.approximations))
     }
 }
 

@@ -120,7 +120,7 @@ impl Limits {
 
 /// A share in hundredths, written `5` or `5%`.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Percent(pub(super) f64);
+pub struct Percent(pub(crate) f64);
 
 impl FromStr for Percent {
     type Err = StudyProblem;

@@ -48,6 +48,7 @@ impl Plan {
             fixed: self.study.fixed_labels(),
             axes: self.study.axes(),
             gates: Vec::new(),
+            cheapest: None,
             approximations: lock(&approximations).clone(),
             points: Vec::new(),
         }

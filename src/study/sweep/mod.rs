@@ -4,6 +4,7 @@
 //! and every point checked. Running it gives a [`SweepResult`], whose bytes depend on neither the
 //! number of threads, nor shards, nor whether a [`Journal`] resumed it.
 
+mod cheapest;
 mod definition;
 mod execute;
 mod file;
@@ -16,6 +17,7 @@ mod result;
 mod shard;
 
 pub use super::Labels;
+pub use cheapest::Cheapest;
 pub use definition::{Setting, Study, Variation};
 pub use file::StudyFile;
 pub use journal::Journal;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Shard, TRACE};
+use super::{Cheapest, Shard, TRACE};
 use crate::study::gate::Verdict;
 use crate::study::{Approximation, Failure, Labels, RunResult, Setup, TimeSplit};
 use crate::units::{Bytes, Time};
@@ -26,6 +26,9 @@ pub struct SweepResult {
     pub gates: Vec<String>,
     /// The ways in which the replays may differ from the recorded programs.
     pub approximations: Vec<Approximation>,
+    /// The cheapest point that is fast enough, if that was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cheapest: Option<Cheapest>,
     /// Every combination of the axes' values, with the last axis changing fastest.
     pub points: Vec<Point>,
 }

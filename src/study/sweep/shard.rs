@@ -97,7 +97,7 @@ pub fn merge(parts: Vec<(PathBuf, SweepResult)>) -> Result<SweepResult, StudyErr
     }
 
     // What the first shard's own points showed comes back in the order of the whole.
-    let mut whole = SweepResult { shard: None, ..first.clone() };
+    let mut whole = SweepResult { shard: None, cheapest: None, ..first.clone() };
     whole.approximations.retain(|one| first.points.iter().all(|p| !p.approximations.contains(one)));
     Ok(whole.with_points(parts.into_iter().flat_map(|(_, part)| part.points).collect()))
 }
