@@ -6,7 +6,7 @@ use super::needs::Needs;
 use crate::diagnostic::Diagnostic;
 use crate::input::InputError;
 use crate::trace::CollectiveKind;
-use crate::words::grouped;
+use crate::words::{counted, grouped};
 
 /// The most segments that one message is cut into: 32 GiB at the usual 8 KiB.
 pub const MAX_SEGMENTS: u64 = 1 << 22;
@@ -34,7 +34,7 @@ pub enum CollectiveProblem {
     #[error("`{name}` {fault}")]
     BadSegment { name: String, fault: &'static str },
     /// The algorithm cannot run this call.
-    #[error("the {kind} algorithm `{name}` needs {needs}, which this call on {ranks} ranks lacks")]
+    #[error("the {kind} algorithm `{name}` needs {needs}, which this call on {} lacks", counted(*ranks, "rank"))]
     NotApplicable { kind: CollectiveKind, name: String, needs: Needs, ranks: u64 },
     /// Over [`MAX_SEGMENTS`].
     #[error("this message would be cut into {0} segments; the limit is {MAX_SEGMENTS}")]
@@ -49,7 +49,7 @@ pub enum CollectiveProblem {
     )]
     TooManyPending { kind: CollectiveKind, ranks: u64, messages: u64, room: u64 },
     /// The call's rank, root, element size or lists do not fit its communicator.
-    #[error("the arguments of this {kind} do not fit its communicator of {ranks} ranks")]
+    #[error("the arguments of this {kind} do not fit its communicator of {}", counted(*ranks, "rank"))]
     Malformed { kind: CollectiveKind, ranks: u64 },
     /// A decision table cannot be read.
     #[error(transparent)]

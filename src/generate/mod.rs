@@ -15,6 +15,7 @@ pub use grid::Grid;
 
 use crate::trace::limits;
 use crate::units::{Bytes, Flops};
+use crate::words::counted;
 use lines::Lines;
 
 /// Twice this, the most that `irregular` sends, still fits SimGrid's 32-bit counts.
@@ -72,7 +73,7 @@ pub enum RecipeError {
     Ranks,
     #[error("expected sides such as 16x8x8, with at most {} ranks in all", limits::RANKS)]
     BadGrid,
-    #[error("a grid of {grid} has {} ranks, not {ranks}", grid.ranks())]
+    #[error("a grid of {grid} has {}, not {ranks}", counted(grid.ranks().into(), "rank"))]
     GridSize { grid: Grid, ranks: u32 },
     #[error("a rank has 1 to {MAX_NEIGHBOURS} neighbours")]
     Neighbours,

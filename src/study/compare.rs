@@ -9,6 +9,7 @@ use crate::collective::{Choice, CollectiveProblem};
 use crate::replay::{ReplayError, Watchers};
 use crate::trace::CollectiveKind;
 use crate::units::{Duration, Time};
+use crate::words::counted;
 
 /// Makespans that differ by less than this fraction are the same but for rounding.
 const TIE: f64 = 1e-9;
@@ -162,7 +163,7 @@ impl Ranking {
                 CollectiveProblem::NotApplicable { kind, needs, ranks, .. }
                     if *kind == self.kind =>
                 {
-                    format!("needs {needs}; a call has {ranks} ranks")
+                    format!("needs {needs}; a call has {}", counted(*ranks, "rank"))
                 }
                 other => other.to_string(),
             },

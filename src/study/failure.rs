@@ -11,6 +11,7 @@ use crate::platform::PlatformError;
 use crate::replay::{ProcessAction, ReplayError, Stuck};
 use crate::trace::{self, ActionId, Fault, TraceError, TraceProblem, Workload};
 use crate::units::Time;
+use crate::words::{counted, grouped};
 
 /// A deadlock of many ranks shows this many, those at its root first.
 const SHOWN_RANKS: usize = 10;
@@ -52,8 +53,10 @@ impl fmt::Display for Deadlock {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             out,
-            "deadlock at {}: {} of {} ranks can never go on",
-            self.time, self.stuck, self.processes
+            "deadlock at {}: {} of {} can never go on",
+            self.time,
+            grouped(self.stuck as u64),
+            counted(self.processes as u64, "rank")
         )?;
         self.waits.iter().try_for_each(|wait| write!(out, "\n  {wait}"))?;
         if self.stuck > self.waits.len() {

@@ -100,6 +100,12 @@ test("a run that is shown as averages gives them for a slice", async (t) => {
   assert.match(await picked(page), /^rank 0-1: compute 50 %, sleep 50 %/);
 });
 
+test("a window with no room for the timeline does not hang it", async (t) => {
+  const page = await open(t, turns(), { viewport: { width: 1, height: 1 } });
+  await page.setViewportSize({ width: 800, height: 600 });
+  assert.equal(await page.locator("#window:not(:empty)").innerText(), WHOLE);
+});
+
 /** Lets the browser draw, and tell of a scroll. */
 function nextFrames(page) {
   return page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));

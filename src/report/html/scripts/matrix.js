@@ -19,6 +19,7 @@ function showMatrix(canvas) {
   const edge = (cells) => Math.round(cells * side());
 
   keepDrawn(() => {
+    if (side() <= 0) return;
     const pen = prepare(canvas, top + edge(names.length));
     const [cold, hot] = [channels("cold"), channels("hot")];
     pen.fillStyle = colour("page");

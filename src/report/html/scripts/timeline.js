@@ -63,6 +63,8 @@ class Timeline {
   }
 
   draw() {
+    // A frame that is hidden or being laid out has no room, and so no scale for the axis.
+    if (this.width < 1) return;
     const pen = prepare(this.canvas, this.y(this.lanes.length));
     this.drawLanes(pen);
     this.drawNames(pen);
