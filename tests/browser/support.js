@@ -90,7 +90,7 @@ mpireplay("run traces/ring.txt -p ethernet-10g --ranks-per-node 1 --set speed=x0
 export const NETWORK = "alltoall.txt -p ethernet-10g --ranks-per-node 1";
 export const ALGORITHMS = ["rdb", "bruck", "2dmesh", "ring_light_barrier", "pair_mpi_barrier", "ring", "pair_one_barrier", "basic_linear"];
 
-/** One page of each kind. The sweep has a heatmap too wide for paper, and every point of it fails a gate. */
+/** One page of each kind. The sweep has tables too wide for a phone, and every point of it fails a gate. */
 export const SAMPLES = {
   run: () => report("run long-names.toml --max-makespan 1us", 1),
   explain: () => report("explain traces/ft-32.txt.gz -p ethernet-10g"),

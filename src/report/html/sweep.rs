@@ -21,7 +21,9 @@ const CURVE_AXES: usize = 6;
 const HEATMAP_AXES: usize = 3;
 /// Of an axis with more values, a sample is shown.
 const CURVE_POINTS: usize = 200;
-const HEATMAP_SIDE: usize = 24;
+const HEATMAP_ROWS: usize = 24;
+/// So many figures fit across a desktop.
+const HEATMAP_COLUMNS: usize = 12;
 
 impl Html for SweepResult {
     fn command(&self) -> &'static str {
@@ -164,7 +166,8 @@ impl<'s> Cuts<'s> {
     }
 
     fn heatmap(&self, down: usize, across: usize) -> Markup {
-        let [rows, columns] = [down, across].map(|axis| self.sample(axis, HEATMAP_SIDE));
+        let (rows, columns) =
+            (self.sample(down, HEATMAP_ROWS), self.sample(across, HEATMAP_COLUMNS));
         let point = |row: usize, column: usize| self.point(&[(down, row), (across, column)]);
         let times = rows
             .iter()
@@ -188,7 +191,7 @@ impl<'s> Cuts<'s> {
         let body = html! {
             div.heatmap { (table(&grid)) }
             (colour_scale(least, most))
-            (self.omissions(&[(down, HEATMAP_SIDE), (across, HEATMAP_SIDE)]))
+            (self.omissions(&[(down, HEATMAP_ROWS), (across, HEATMAP_COLUMNS)]))
         };
         let title = format!("Makespan by {} and {}", down_axis.key, across_axis.key);
         card(&title, Width::of(&grid), body)
