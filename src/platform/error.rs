@@ -8,6 +8,7 @@ use crate::hostlist::HostlistError;
 use crate::input::InputError;
 use crate::model::ModelProblem;
 use crate::units::UnitError;
+use crate::words::counted;
 
 /// A [`PlatformProblem`] with its lines and the way out.
 pub type PlatformError = Diagnostic<PlatformProblem>;
@@ -52,7 +53,7 @@ pub enum PlatformProblem {
     UnusableLink { name: String, cause: &'static str },
     #[error("no route from `{from}` to `{to}`: {cause}")]
     NoRoute { from: String, to: String, cause: String },
-    #[error("{ranks} ranks at {ranks_per_node} a node do not fit on {nodes} nodes")]
+    #[error("{ranks} ranks at {ranks_per_node} a node do not fit on {}", counted(*nodes as u64, "node"))]
     TooFewNodes { ranks: usize, ranks_per_node: usize, nodes: usize },
     #[error("SimGrid's XML cannot express {0}")]
     NotExportable(&'static str),

@@ -216,3 +216,10 @@ fn jobs_on_a_shared_link_slow_each_other() {
     desk.write("jobs.toml", "[[job]]\ntrace = 't.txt'\nbegin = 3\n");
     desk.refuses("run jobs.toml", &["unknown field `begin`", "jobs.toml:3"]);
 }
+
+#[test]
+fn one_of_a_kind_is_counted_in_the_singular() {
+    let desk = crate::study_support::Desk::new();
+    desk.write("alone.txt", "0 recv 0 0 8\n");
+    assert!(desk.run("run alone.txt", 3).err.contains("1 of 1 rank can never go on"));
+}

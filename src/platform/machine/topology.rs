@@ -7,6 +7,7 @@ use super::schema::{Dimensions, Network, Topology};
 use crate::platform::cluster::{
     DragonflyShape, Gateways, MAX_DIMENSIONS, Shape, Switches, Tier, TreeShape, product,
 };
+use crate::words::counted;
 
 /// The key at fault, and what is wrong.
 pub type Misfit = (&'static str, String);
@@ -94,7 +95,8 @@ impl Network {
             .filter(|room| *room < nodes.into())
         {
             Some(room) => {
-                Err((size_key, format!("{size_key} leaves room for {room} nodes, not {nodes}")))
+                let room = counted(room, "node");
+                Err((size_key, format!("{size_key} leaves room for {room}, not {nodes}")))
             }
             None => Ok(shape),
         }

@@ -14,6 +14,7 @@ use crate::platform::resource::LinkSpec;
 use crate::platform::zone::ZoneId;
 use crate::platform::{MAX_HOSTS, Sharing};
 use crate::units::{Bandwidth, Duration};
+use crate::words::counted;
 
 impl<'a> Reader<'a> {
     pub(super) fn cluster(
@@ -29,7 +30,8 @@ impl<'a> Reader<'a> {
         if let Some(needed) = shape.capacity().filter(|needed| *needed <= MAX_HOSTS.into()) {
             let given = hosts.count();
             if given < needed {
-                let message = format!("the topology has {needed} hosts, but `radical` has {given}");
+                let needed = counted(needed, "host");
+                let message = format!("the topology has {needed}, but `radical` has {given}");
                 return Err(inconsistent(message));
             }
             hosts.truncate(needed as u32);
