@@ -1,4 +1,4 @@
-//! Any bytes as a hostfile: read, and used to place ranks in every way.
+//! Any bytes as a hostfile with ranges: read, and used to place ranks in every way.
 
 #![no_main]
 
@@ -16,11 +16,16 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     else {
         return;
     };
+    let mut grown = Description::default_builtin();
+    grown.fit_hostfile(&hostfile);
+    let grown = grown.build(&Needs::for_ranks(9));
     for mapping in [None, Some(Mapping::Block), Some(Mapping::Cyclic), Some(Mapping::Random(1))] {
         let placement =
             Placement { hostfile: Some(hostfile.clone()), mapping, ranks_per_node: None };
-        if let Ok(hosts) = placement.assign(&PLATFORM, 9) {
-            assert_eq!(hosts.len(), 9);
+        for platform in grown.iter().chain([&*PLATFORM]) {
+            if let Ok(hosts) = placement.assign(platform, 9) {
+                assert_eq!(hosts.len(), 9);
+            }
         }
     }
 });

@@ -3,6 +3,7 @@
 #![no_main]
 
 use mpireplay::platform::{Description, HostId, Needs, Route};
+use mpireplay::units::Bytes;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let description =
@@ -16,9 +17,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (mut router, mut route) = (platform.router(), Route::default());
     platform.summary();
     for (from, to) in hosts.clone().flat_map(|from| hosts.clone().map(move |to| (from, to))) {
-        if router.route(from, to, &mut route).is_ok() {
+        let (from, to) = (platform.endpoint(from, 0, 2), platform.endpoint(to, 1, 2));
+        let key = platform.route_key(from, to, (0, 1), Bytes(1 << 20));
+        if router.resolve(key, &mut route).is_ok() {
             route.links.iter().take(8).for_each(|link| drop(platform.link_name(*link)));
-            router.way_back(from, to, &mut route);
+            router.resolve_way_back(key, &mut route);
         }
     }
 });

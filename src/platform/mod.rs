@@ -10,6 +10,7 @@ mod builtin;
 mod cluster;
 mod description;
 mod error;
+mod export;
 mod hardware;
 mod hostfile;
 mod layout;

@@ -48,7 +48,7 @@ fn machine(settings: &str) -> Description {
 }
 
 const FAT_TREE: &str = "network.topology=fat-tree network.radix=8";
-/// The balanced dragonfly of Kim, Dally, Scott and Abts with p = h = 2 and a = 4: 72 nodes.
+/// A balanced dragonfly of 72 nodes: a group has 8 nodes and 8 global cables.
 const DRAGONFLY: &str = "network.topology=dragonfly network.groups=9 network.routers_per_group=4 \
                          network.nodes_per_router=2";
 

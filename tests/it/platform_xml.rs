@@ -1,6 +1,7 @@
 //! Reading SimGrid's XML: its spellings, its profiles, and what is refused.
 
 use mpireplay::platform::{Description, HostId, Needs, Placement, Platform, Route};
+use mpireplay::units::Bytes;
 use mpireplay::units::Time;
 
 use crate::platform_support::*;
@@ -183,6 +184,9 @@ fn damaged_files_never_panic() {
         include_str!("../../platforms/infiniband.toml").to_owned(),
         include_str!("../../platforms/dragonfly.toml").to_owned(),
         include_str!("../../platforms/torus.toml").to_owned(),
+        include_str!("../../platforms/gpu.toml").replace("nics = 8", "nics = 2\nstripe = 1"),
+        "SwitchName=a Nodes=n[1-7]\nSwitchName=b Nodes=m[01-02]\nSwitchName=c Switches=a,b"
+            .to_owned(),
     ];
     let extremes = ["", "0", "1", "2", "7", "65536", "4294967295", "1e308", "é", "<", "&", "Floyd"];
     let mut random = fastrand::Rng::with_seed(1);
@@ -202,10 +206,13 @@ fn damaged_files_never_panic() {
         let _ = description.export(&needs, &[]);
         let Ok(platform) = description.build(&needs) else { continue };
         loaded += 1;
+        platform.summary();
         let mut route = Route::default();
         let hosts = Placement { mapping: "cyclic".parse().ok(), ..Placement::default() };
         for pair in hosts.assign(&platform, 25).unwrap().windows(2).rev() {
-            if platform.router().route(pair[1], pair[0], &mut route).is_ok() {
+            let (from, to) = (platform.endpoint(pair[1], 1, 2), pair[0].into());
+            let key = platform.route_key(from, to, (1, 0), Bytes(8));
+            if platform.router().resolve(key, &mut route).is_ok() {
                 assert!(route.links.iter().all(|link| (link.0 as usize) < platform.link_count()));
             }
         }

@@ -1,10 +1,9 @@
 //! Reads SimGrid's platform files, versions 3 to 4.1, in one pass.
 
-mod clusters;
-mod document;
-mod export;
-mod members;
-mod profiles;
+pub mod clusters;
+pub mod document;
+pub mod members;
+pub mod profiles;
 mod routes;
 
 use std::path::PathBuf;
@@ -187,6 +186,6 @@ impl<'a> Reader<'a> {
 }
 
 /// As on SimGrid's command line, a space or a comma starts another `name:value`.
-fn ends_option(character: char) -> bool {
+pub fn ends_option(character: char) -> bool {
     character == ',' || character.is_whitespace()
 }

@@ -2,7 +2,7 @@
 //!
 //! A source that talks to a few neighbours should not pay for a search of the whole zone, nor one
 //! that talks to all for a search each time. So a source searches for one goal at a time until that
-//! has cost as much as its whole tree would, and then gets the tree, while there is room to keep it.
+//! has cost a good part of its whole tree, and then gets the tree, while there is room to keep it.
 
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,9 @@ use super::{Seat, ZoneId};
 
 /// 64 MiB: every tree of a zone of 4,096 members.
 const MAX_CACHED_ENTRIES: usize = 1 << 24;
+/// A source gets its tree once its searches have touched one member in this many. They cost more for
+/// each member than a search of the whole zone, and a source that has gone far tends to go on.
+const TREE_DISCOUNT: usize = 4;
 const NO_EDGE: u32 = u32::MAX;
 
 /// What is known of the paths from one source.
@@ -79,7 +82,7 @@ impl Paths {
         if let Known::Effort(effort) = known {
             // Nothing is evicted: ranks send in turn, so an evicted tree would be missed every time.
             let has_room = self.entries + graph.order() <= MAX_CACHED_ENTRIES;
-            if *effort >= graph.order() && has_room {
+            if *effort > graph.order() / TREE_DISCOUNT && has_room {
                 searcher.search_all(graph, root.member);
                 let edges = (0..graph.order() as u32).map(|member| searcher.edge_into(member));
                 *known = Known::Tree(edges.map(|edge| edge.unwrap_or(NO_EDGE)).collect());

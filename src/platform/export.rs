@@ -7,18 +7,18 @@ use std::str::FromStr;
 
 use quick_xml::escape::escape;
 
-use super::clusters::{backbone, cable, limiter, loopback};
-use super::document::{Document, Element};
-use super::ends_option;
-use super::members::{link_spec, speed};
-use super::profiles::SEARCH_PATH;
-use crate::platform::cluster::{Blueprint, DragonflyShape, RoutingPolicy, Shape, Tier};
-use crate::platform::description::Format;
-use crate::platform::error::{PlatformError, PlatformProblem};
-use crate::platform::names::Naming;
-use crate::platform::resource::{HostSpec, LinkSpec, Role};
-use crate::platform::what_if::WhatIfs;
-use crate::platform::{Conventions, Description, Needs, Platform};
+use super::cluster::{Blueprint, DragonflyShape, RoutingPolicy, Shape, Tier};
+use super::description::Format;
+use super::error::{PlatformError, PlatformProblem};
+use super::names::Naming;
+use super::resource::{HostSpec, LinkSpec, Role};
+use super::what_if::WhatIfs;
+use super::xml::clusters::{backbone, cable, limiter, loopback};
+use super::xml::document::{Document, Element};
+use super::xml::ends_option;
+use super::xml::members::{link_spec, speed};
+use super::xml::profiles::SEARCH_PATH;
+use super::{Conventions, Description, Needs, Platform};
 use crate::units::Duration;
 
 const PREAMBLE: &str = "<?xml version=\"1.0\"?>\n\
