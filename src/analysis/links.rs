@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::platform::{HostId, LinkId, Route, Router, Sharing};
+use crate::platform::{LinkId, Route, RouteKey, Router, Sharing};
 use crate::replay::{FlowActivity, Observer};
 use crate::scenario::Scenario;
 use crate::units::{Bytes, Duration, Time};
 
-/// Traffic is added up by pair of hosts, so that a route is worked out once for many messages. Past
+/// Traffic is added up by route, so that a route is worked out once for many messages. Past
 /// this many pairs it is passed on to the links.
 const PENDING_PAIRS: usize = 1 << 14;
 
@@ -41,7 +41,7 @@ pub struct LinkLoad {
 pub struct LinkUse<'a> {
     scenario: &'a Scenario,
     router: Router<'a>,
-    pairs: FxHashMap<(HostId, HostId), Traffic>,
+    pairs: FxHashMap<RouteKey, Traffic>,
     links: FxHashMap<LinkId, Traffic>,
 }
 
@@ -71,9 +71,9 @@ impl<'a> LinkUse<'a> {
 
     fn pass_on(&mut self) {
         let mut route = Route::default();
-        for ((from, to), traffic) in self.pairs.drain() {
+        for (key, traffic) in self.pairs.drain() {
             // A route that is missing has stopped the replay.
-            if self.router.route(from, to, &mut route).is_ok() {
+            if self.router.resolve(key, &mut route).is_ok() {
                 route
                     .links
                     .iter()
@@ -91,8 +91,7 @@ impl Observer for LinkUse<'_> {
         } else if self.pairs.len() >= PENDING_PAIRS {
             self.pass_on();
         }
-        let hosts = &self.scenario.hosts;
-        let pair = (hosts[flow.source as usize], hosts[flow.destination as usize]);
-        self.pairs.entry(pair).or_default().add(Traffic { messages: 1, bytes: flow.bytes });
+        let messages = u64::from(flow.completes.is_some());
+        self.pairs.entry(flow.route).or_default().add(Traffic { messages, bytes: flow.bytes });
     }
 }

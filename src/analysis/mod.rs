@@ -9,7 +9,7 @@ mod waits;
 
 pub use links::{LinkLoad, LinkUse};
 pub use path::{Breakdown, Path, PathRecorder, Site, Step, Stretch, Weight};
-pub use picture::{Lanes, Occupation, Picture, SizeClass};
+pub use picture::{Lanes, Occupation, Picture, SizeClass, Span};
 pub use roster::Roster;
 pub use timeline::{Call, Cut, Event, FOLLOWED_LINKS, Timeline};
 pub use waits::{WaitMeter, Waits};

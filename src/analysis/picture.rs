@@ -30,13 +30,13 @@ pub enum Occupation {
 
 impl Occupation {
     /// That of an action; the wait after the last one is for messages.
-    pub fn of(action: Option<Action<'_>>) -> Self {
+    pub fn of(action: Option<&Action<'_>>) -> Self {
         match action {
             Some(Action::Compute(_)) => Self::Compute,
             Some(Action::Sleep(_)) => Self::Sleep,
             Some(Action::Operation(operation, _))
                 if matches!(
-                    *operation,
+                    **operation,
                     Operation::Collective(_) | Operation::Window(_, WindowCall::Fence)
                 ) =>
             {
@@ -47,11 +47,24 @@ impl Occupation {
     }
 }
 
+/// An action that takes time.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Span {
+    /// What it is called.
+    pub name: &'static str,
+    /// What its time goes to.
+    pub occupation: Occupation,
+    /// When it begins.
+    pub start: Time,
+    /// When it is over.
+    pub end: Time,
+}
+
 /// What the ranks do over time.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Lanes {
     /// For each rank, every action that takes time.
-    Actions(Vec<Vec<ActionSpan>>),
+    Actions(Vec<Vec<Span>>),
     /// For each lane and each equal slice of the run, the share of each [`Occupation`].
     Shares(Vec<Vec<[f64; 4]>>),
 }
@@ -72,7 +85,7 @@ pub struct Picture<'a> {
     /// How many processes share a lane.
     pub lane_ranks: u32,
     /// Empty once there are too many.
-    spans: Vec<Vec<ActionSpan>>,
+    spans: Vec<Vec<Span>>,
     span_count: usize,
     /// By how much each share changes from one slice to the next, so that a long action costs no
     /// more than a short one.
@@ -131,13 +144,14 @@ impl Observer for Picture<'_> {
         if span.end == span.start {
             return;
         }
+        let occupation = Occupation::of(span.call);
         self.span_count += 1;
         if self.span_count > SPANS {
             self.spans.clear();
         } else if let Some(lane) = self.spans.get_mut(span.process as usize) {
-            lane.push(*span);
+            lane.push(Span { name: span.label.name, occupation, start: span.start, end: span.end });
         }
-        let part = Occupation::of(self.roster.action(span.process, span.action)) as usize;
+        let part = occupation as usize;
         let changes = &mut self.changes[(span.process / self.lane_ranks) as usize];
         for (time, sign) in [(span.start, 1.0), (span.end, -1.0)] {
             let position = (time.0 / self.makespan.0).min(1.0) * self.slices as f64;
@@ -152,8 +166,10 @@ impl Observer for Picture<'_> {
         let [row, column] =
             [flow.source, flow.destination].map(|process| (process / self.matrix_ranks) as usize);
         self.matrix[row][column] += flow.bytes;
-        let class = &mut self.sizes[(u64::BITS - flow.bytes.0.leading_zeros()) as usize];
-        class.messages += 1;
-        class.bytes += flow.bytes;
+        if let Some(bytes) = flow.completes {
+            let class = &mut self.sizes[(u64::BITS - bytes.0.leading_zeros()) as usize];
+            class.messages += 1;
+            class.bytes += bytes;
+        }
     }
 }

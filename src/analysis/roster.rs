@@ -1,21 +1,19 @@
 //! From the numbers that a replay uses back to jobs, ranks and actions.
 
-use crate::trace::{Action, Job, Program, Workload};
+use crate::replay::Label;
+use crate::trace::{Job, Site, Workload};
 
 /// The processes of a workload.
 #[derive(Debug)]
 pub struct Roster<'w> {
     workload: &'w Workload,
     ranks: Vec<(usize, u32)>,
-    programs: Vec<Program<'w>>,
 }
 
 impl<'w> Roster<'w> {
     /// Lists them.
     pub fn new(workload: &'w Workload) -> Self {
-        let ranks: Vec<_> = workload.ranks().collect();
-        let program = |&(job, rank): &(usize, u32)| workload.jobs[job].trace.program(rank);
-        Self { workload, programs: ranks.iter().map(program).collect(), ranks }
+        Self { workload, ranks: workload.ranks().collect() }
     }
 
     /// How many there are.
@@ -42,21 +40,8 @@ impl<'w> Roster<'w> {
         }
     }
 
-    /// None before a process's first action and after its last.
-    #[inline(always)]
-    pub fn action(&self, process: u32, index: u32) -> Option<Action<'w>> {
-        self.programs[process as usize].action(index)
-    }
-
-    /// The action's name; `start` before the first, and `exit` for the wait after the last.
-    #[inline(always)]
-    pub fn name(&self, process: u32, index: u32) -> &'static str {
-        let outside = if index == u32::MAX { "start" } else { "exit" };
-        self.action(process, index).map_or(outside, |action| action.name())
-    }
-
-    /// The action's place in the program's source, if the trace gives it.
-    pub fn location(&self, process: u32, index: u32) -> Option<&'w str> {
-        self.programs[process as usize].location_of(index)
+    /// Where in the program's source an action of `process` comes from, if the trace says so.
+    pub fn site(&self, process: u32, label: Label) -> Option<&'w Site> {
+        Some(&self.job(process).trace.sites()[label.site?])
     }
 }

@@ -7,10 +7,10 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 
 use super::{Occupation, Roster};
-use crate::platform::{HostId, LinkId, Route, Router};
+use crate::platform::{LinkId, Route, RouteKey, Router};
 use crate::replay::{ActionSpan, Activity, ActivityKind, Cause, FlowActivity, Observer};
 use crate::scenario::Scenario;
-use crate::trace::{Action, Marker, Operation};
+use crate::trace::{Action, Marker, Operation, Site};
 use crate::units::Time;
 
 /// How many links a timeline can follow: one for each bit of a [`LinkSet`].
@@ -35,12 +35,12 @@ pub struct Call<'a> {
     pub process: u32,
     /// Its place among that process's actions.
     pub index: u32,
-    /// As in [`Roster::name`].
+    /// What it is called.
     pub name: &'static str,
     /// What its time goes to.
     pub occupation: Occupation,
-    /// As in [`Roster::location`].
-    pub location: Option<&'a str>,
+    /// Where in the program it comes from.
+    pub site: Option<&'a Site>,
     /// When it begins, or else the window does.
     pub start: Time,
 }
@@ -82,7 +82,6 @@ struct UnderWay {
 /// The observer that passes each [`Event`] to `emit`, with its time.
 pub struct Timeline<'a, F> {
     roster: &'a Roster<'a>,
-    scenario: &'a Scenario,
     cut: &'a Cut,
     emit: F,
     phase: Phase,
@@ -93,7 +92,7 @@ pub struct Timeline<'a, F> {
     loads: [u32; FOLLOWED_LINKS],
     router: Router<'a>,
     route: Route,
-    crossings: FxHashMap<(HostId, HostId), LinkSet>,
+    crossings: FxHashMap<RouteKey, LinkSet>,
 }
 
 impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
@@ -107,7 +106,6 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
     ) -> Self {
         Self {
             roster,
-            scenario,
             cut,
             emit,
             phase: Phase::Before,
@@ -149,13 +147,13 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
         self.phase == Phase::Within
     }
 
-    /// A process is through with its action, and goes on to the one numbered `next`, if any.
-    fn step(&mut self, process: u32, next: Option<u32>, now: Time) {
+    /// A process is through with its action, and goes on to `next`, if any.
+    fn step(&mut self, process: u32, next: Option<&ActionSpan<'_>>, now: Time) {
         let is_open = self.advance(now);
         if !self.cut.processes[process as usize] {
             return;
         }
-        let next = next.and_then(|index| self.call(process, index, now));
+        let next = next.and_then(|span| self.call(span));
         let last = std::mem::replace(&mut self.calls[process as usize], next);
         if is_open {
             last.iter().for_each(|call| (self.emit)(now, Event::Leave(call)));
@@ -164,32 +162,24 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
     }
 
     /// None for the lines that only declare something.
-    fn call(&self, process: u32, index: u32, start: Time) -> Option<Call<'a>> {
-        let action = self.roster.action(process, index);
-        let declares = action.as_ref().is_some_and(|action| {
+    fn call(&self, span: &ActionSpan<'_>) -> Option<Call<'a>> {
+        let ActionSpan { process, action: index, call, label, start, .. } = *span;
+        let declares = call.is_some_and(|action| {
             *action == Action::Marker(Marker::Bookkeeping)
                 || matches!(action.operation(), Some(Operation::Location(_)))
         });
-        (!declares).then(|| Call {
-            process,
-            index,
-            name: self.roster.name(process, index),
-            occupation: Occupation::of(action),
-            location: self.roster.location(process, index),
-            start,
-        })
+        let (occupation, site) = (Occupation::of(call), self.roster.site(process, label));
+        (!declares).then_some(Call { process, index, name: label.name, occupation, site, start })
     }
 
     /// The followed links that a flow crosses.
     fn crossed_by(&mut self, flow: &FlowActivity) -> LinkSet {
-        let [from, to] =
-            [flow.source, flow.destination].map(|process| self.scenario.hosts[process as usize]);
         if self.crossings.len() >= CACHED_PAIRS {
             self.crossings.clear();
         }
-        *self.crossings.entry((from, to)).or_insert_with(|| {
+        *self.crossings.entry(flow.route).or_insert_with(|| {
             let is_routed =
-                !self.links.is_empty() && self.router.route(from, to, &mut self.route).is_ok();
+                !self.links.is_empty() && self.router.resolve(flow.route, &mut self.route).is_ok();
             let crossed = (0..)
                 .zip(self.links)
                 .filter(|(_, link)| is_routed && self.route.links.contains(link));
@@ -210,12 +200,8 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
 }
 
 impl<F: FnMut(Time, Event<'_>)> Observer for Timeline<'_, F> {
-    fn process_started(&mut self, process: u32, time: Time) {
-        self.step(process, Some(0), time);
-    }
-
-    fn action(&mut self, span: &ActionSpan) {
-        self.step(span.process, Some(span.action + 1), span.end);
+    fn action_started(&mut self, span: &ActionSpan<'_>) {
+        self.step(span.process, Some(span), span.start);
     }
 
     fn process_ended(&mut self, process: u32, time: Time, _cause: Cause) {

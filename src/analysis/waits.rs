@@ -143,8 +143,7 @@ impl<'a> WaitMeter<'a> {
 impl Observer for WaitMeter<'_> {
     #[inline]
     fn action(&mut self, span: &ActionSpan) {
-        let action = self.roster.action(span.process, span.action);
-        match (&action, action.as_ref().and_then(Action::operation)) {
+        match (span.call, span.call.and_then(Action::operation)) {
             (Some(Action::Operation(_, Request::Blocking)), Some(Operation::Collective(call))) => {
                 self.leave_collective(span, call)
             }

@@ -81,6 +81,7 @@ impl Args {
         let watchers = Watchers {
             observer: log.as_mut().map(|log| log as &mut dyn Observer),
             progress: Some(&|actions| progress.bar.set_position(actions)),
+            ..Watchers::default()
         };
         let mut result = study::run(workload, scenario, watchers);
         drop(progress);

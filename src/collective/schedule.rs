@@ -16,9 +16,6 @@ const STEPS_PER_GROUP: u32 = 1 << 15;
 const SHORTEST_ROUND: u32 = 3;
 const LONGEST_ROUND: u32 = 60;
 
-/// Until the replay can fork a task, the parts of a call run in turn.
-const REPLAY_FORKS: bool = false;
-
 /// One rank's place in one call. It is reused from call to call.
 #[derive(Debug, Default)]
 pub struct Schedule {
@@ -99,7 +96,7 @@ impl Schedule {
             (frame.turns, nested) = script.finish();
             match nested {
                 // The lanes are for one call at a time, so a background call runs its parts in turn.
-                Some(nested @ Nested::Beside { lane, .. }) if REPLAY_FORKS && !call.nonblocking => {
+                Some(nested @ Nested::Beside { lane, .. }) if !call.nonblocking => {
                     let part = frame.nested(nested, call, selection)?;
                     **self.forked.get_or_insert_with(|| Box::new(part)) = part;
                     steps.push(Step::Fork { lane });

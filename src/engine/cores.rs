@@ -5,9 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::sharing::{Demand, Load, Solver};
 use super::slab::NONE;
-use super::{Alarm, Timers};
+use super::{Alarm, Setup, Timers};
 use crate::platform::Profile;
-use crate::scenario::Scenario;
 use crate::units::{Flops, Speed, Time};
 
 /// Where a process computes.
@@ -40,14 +39,17 @@ pub(super) struct Cores<'s> {
 }
 
 impl<'s> Cores<'s> {
-    pub fn new(scenario: &'s Scenario, background: bool) -> Self {
-        let mut ranks = vec![0u32; scenario.platform.host_count()];
-        scenario.hosts.iter().for_each(|host| ranks[host.0 as usize] += 1);
+    pub fn new(setup: &Setup<'s>) -> Self {
+        let mut ranks = vec![0u32; setup.platform.host_count()];
+        setup.hosts.iter().for_each(|host| ranks[host.0 as usize] += 1);
         let (mut hosts, mut solver, mut numbers) =
             (Vec::new(), Solver::default(), FxHashMap::default());
         let seat = |id: &crate::platform::HostId| {
-            let host = scenario.platform.host(*id);
-            if !background && host.speed_profile.is_none() && ranks[id.0 as usize] <= host.cores {
+            let host = setup.platform.host(*id);
+            if !setup.computes_in_background
+                && host.speed_profile.is_none()
+                && ranks[id.0 as usize] <= host.cores
+            {
                 return Seat { speed: host.speed, shared: NONE };
             }
             let shared = *numbers.entry(*id).or_insert_with(|| {
@@ -64,7 +66,7 @@ impl<'s> Cores<'s> {
             });
             Seat { speed: host.speed, shared }
         };
-        let seats = scenario.hosts.iter().map(seat).collect();
+        let seats = setup.hosts.iter().map(seat).collect();
         Self { seats, hosts, solver, profiled: FxHashMap::default() }
     }
 
@@ -73,8 +75,23 @@ impl<'s> Cores<'s> {
         self.solver.flow_count()
     }
 
+    /// Whether every computation is a plain timer.
+    pub fn are_steady(&self) -> bool {
+        self.hosts.is_empty()
+    }
+
     #[inline(always)]
-    pub fn start(
+    pub fn speed(&self, process: u32) -> Speed {
+        self.seats[process as usize].speed
+    }
+
+    #[inline(always)]
+    pub fn is_shared(&self, process: u32) -> bool {
+        self.seats[process as usize].shared != NONE
+    }
+
+    #[inline(never)]
+    pub fn start_shared(
         &mut self,
         process: u32,
         flops: Flops,
@@ -83,24 +100,7 @@ impl<'s> Cores<'s> {
         now: Time,
         timers: &mut Timers,
     ) {
-        match self.seats[process as usize] {
-            Seat { speed, shared: NONE } => {
-                timers.set(now + flops / (speed * usage.min(1.0)), Alarm::Wake(token))
-            }
-            Seat { shared, .. } => self.start_shared(shared, flops, usage, token, now, timers),
-        }
-    }
-
-    #[inline(never)]
-    fn start_shared(
-        &mut self,
-        id: u32,
-        flops: Flops,
-        usage: f64,
-        token: u32,
-        now: Time,
-        timers: &mut Timers,
-    ) {
+        let id = self.seats[process as usize].shared;
         let demand = self.hosts[id as usize].demand(usage);
         let flow = self.solver.create_alone(
             flops.0,

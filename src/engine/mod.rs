@@ -5,29 +5,55 @@
 //! That is part of SimGrid's model, and moves runs of tiny messages by up to 0.2 %.
 
 mod cores;
+mod gates;
 mod heap;
 mod infiniband;
 mod network;
+mod nodes;
 mod routes;
 mod sharing;
 pub(crate) mod slab;
 mod timers;
 
 use cores::Cores;
-pub(crate) use network::Launch;
+pub(crate) use gates::Lane;
 use network::Network;
+pub(crate) use network::{FlowPlan, Launch};
+pub(crate) use nodes::NodeLimits;
 use timers::{Alarm, Timers};
 
-use crate::platform::{HostId, PlatformError};
-use crate::scenario::Scenario;
-use crate::units::{Bytes, Duration, Flops, Time};
+use crate::model::{FileSystem, NetworkModel};
+use crate::platform::{HostId, Platform, PlatformError, RouteKey};
+use crate::units::{Bytes, Duration, Flops, Speed, Time};
+
+/// What an engine simulates.
+pub(crate) struct Setup<'s> {
+    pub platform: &'s Platform,
+    /// The host of each process that computes.
+    pub hosts: &'s [HostId],
+    pub network: &'s NetworkModel,
+    pub limits: NodeLimits,
+    pub precision: Duration,
+    /// Whether a process can have two computations at once, and so share even a core of its own.
+    pub computes_in_background: bool,
+}
 
 /// The tokens of what ended at one instant, in no particular order.
 #[derive(Debug, Default)]
 pub(crate) struct Ended {
-    /// Sleeps and computations, with their exact dates.
+    /// Timers and computations, with their exact dates.
     pub wakes: Vec<(Time, u32)>,
     pub flows: Vec<u32>,
+    /// Flows that have been made to wait for their adapter, and for how long.
+    pub held: Vec<(u32, Duration)>,
+}
+
+impl Ended {
+    pub fn clear(&mut self) {
+        self.wakes.clear();
+        self.flows.clear();
+        self.held.clear();
+    }
 }
 
 pub(crate) struct Engine<'s> {
@@ -39,14 +65,13 @@ pub(crate) struct Engine<'s> {
 }
 
 impl<'s> Engine<'s> {
-    /// With `background` work, even a host with a core for every rank may have to share them.
-    pub fn new(scenario: &'s Scenario, background: bool) -> Self {
+    pub fn new(setup: &Setup<'s>) -> Self {
         Self {
             now: Time::ZERO,
-            precision: scenario.model.precision,
+            precision: setup.precision,
             timers: Timers::default(),
-            network: Network::new(scenario),
-            cores: Cores::new(scenario, background),
+            network: Network::new(setup),
+            cores: Cores::new(setup),
         }
     }
 
@@ -55,33 +80,69 @@ impl<'s> Engine<'s> {
         self.now
     }
 
-    /// How many sleeps, computations and flows are under way.
+    pub fn precision(&self) -> Duration {
+        self.precision
+    }
+
+    /// Whether the length of a computation, and the route and delay of a flow, can be told ahead of
+    /// time. If not, they must be started at the present instant.
+    pub fn is_steady(&self) -> bool {
+        self.cores.are_steady() && self.network.is_steady()
+    }
+
+    /// How many timers, computations and flows are under way.
     pub fn activities(&self) -> usize {
         self.timers.sleepers + self.cores.computations() + self.network.flows()
     }
 
-    /// No sleep is shorter than the precision.
     #[inline]
-    pub fn sleep(&mut self, duration: Duration, token: u32) {
-        self.timers.set(self.now + duration.max(self.precision), Alarm::Wake(token));
+    pub fn set_timer(&mut self, date: Time, token: u32) {
+        self.timers.set(date, Alarm::Wake(token));
+    }
+
+    /// The full speed of a core of the host of `process`.
+    #[inline(always)]
+    pub fn speed(&self, process: u32) -> Speed {
+        self.cores.speed(process)
     }
 
     /// Computes on the host of `process`, with at most the share `usage` of one core.
     #[inline(always)]
-    pub fn compute(&mut self, process: u32, flops: Flops, usage: f64, token: u32) {
-        self.cores.start(process, flops, usage, token, self.now, &mut self.timers);
+    pub fn compute(&mut self, process: u32, flops: Flops, usage: f64, start: Time, token: u32) {
+        if self.cores.is_shared(process) {
+            self.cores.start_shared(process, flops, usage, token, self.now, &mut self.timers);
+        } else {
+            self.set_timer(start + flops / (self.speed(process) * usage.min(1.0)), token);
+        }
     }
 
-    /// Starts the flow of a message of `bytes`.
+    /// Starts a flow at `start`, which may lie in the future.
     #[inline(always)]
-    pub fn send(
+    pub fn start_flow(
         &mut self,
-        from: HostId,
-        to: HostId,
-        bytes: Bytes,
+        plan: &FlowPlan,
+        start: Time,
         token: u32,
     ) -> Result<Launch, PlatformError> {
-        self.network.start(from, to, bytes, token, self.now, &mut self.timers)
+        self.network.start(plan, start, token, self.now, &mut self.timers)
+    }
+
+    /// Starts a flow between `host` and the file system.
+    pub fn start_file_access(
+        &mut self,
+        system: &FileSystem,
+        host: HostId,
+        bytes: Bytes,
+        start: Time,
+        token: u32,
+    ) {
+        self.network.start_file_access(system, host, bytes, start, token, &mut self.timers);
+    }
+
+    /// The latency of a route at present.
+    #[inline(always)]
+    pub fn latency(&mut self, route: RouteKey) -> Result<Duration, PlatformError> {
+        self.network.latency(route, self.now, &mut self.timers)
     }
 
     /// Moves the clock on until something ends, and adds it to `ended`. False if nothing ever will.
@@ -112,7 +173,9 @@ impl<'s> Engine<'s> {
             {
                 match alarm {
                     Alarm::Wake(token) => ended.wakes.push((date, token)),
-                    Alarm::Activate(flow) => self.network.activate(flow, now),
+                    Alarm::Activate(flow) => {
+                        self.network.activate(flow, now, &mut self.timers, &mut ended.held)
+                    }
                     Alarm::LinkProfile(link) => {
                         self.network.follow_profile(link, date, now, &mut self.timers)
                     }

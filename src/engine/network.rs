@@ -7,52 +7,52 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::gates::{Adapter, Admission, Gates, Lane};
 use super::infiniband::Conflicts;
+use super::nodes::{NodeLimits, Resources};
 use super::routes::{Path, Routes};
 use super::sharing::{Demand, Load, Solver};
 use super::slab::NONE;
-use super::{Alarm, Timers, lower};
-use crate::model::{ENVELOPE_BYTES, NetworkModel, Piecewise};
-use crate::platform::{HostId, Platform, PlatformError};
-use crate::scenario::Scenario;
+use super::{Alarm, Setup, Timers, lower};
+use crate::model::{FileSystem, NetworkModel};
+use crate::platform::{HostId, Platform, PlatformError, RouteKey, Steering};
 use crate::units::{Bytes, Duration, Time};
 
 /// The cache of routes is emptied when they have this many links in all. They are cheap to work out
 /// again, and a larger cache would crowd the processor's own.
 const CACHED_HOPS: usize = 60_000;
 
-/// How long a flow would take with the network to itself.
-#[derive(Debug, Clone, Copy, Default)]
+/// What a flow is to do. Its delay is in terms of its route, which only the engine knows.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct FlowPlan {
+    pub route: RouteKey,
+    /// The bytes with which it loads the links.
+    pub amount: f64,
+    /// Its delay is so many times the route's latency,
+    pub latency_factor: f64,
+    /// and the time that so many bytes take at the route's bandwidth.
+    pub lag: f64,
+    pub lane: Option<Lane>,
+}
+
+/// The route that a flow has taken, and how long it would take with the network to itself.
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Launch {
+    pub route: RouteKey,
     pub delay: Duration,
     pub transfer: Duration,
 }
 
-/// A steady route in use, with the bundle that its flows share.
+/// What every flow on a route has in common.
 #[derive(Debug, Clone, Copy)]
 struct Way {
+    /// The bundle that its flows share; [`NONE`] if each is tracked on its own.
     bundle: u32,
-    has_links: bool,
+    adapter: Option<Adapter>,
     latency: f64,
+    /// The seconds that a byte takes on the narrowest link; 0 if there is none.
+    pace: f64,
     bound: f64,
-}
-
-impl Way {
-    #[inline(always)]
-    fn launch(
-        &self,
-        solver: &mut Solver,
-        amount: f64,
-        latency_factor: f64,
-        token: u32,
-    ) -> (u32, Launch) {
-        let amount = if self.has_links { amount } else { 0.0 };
-        let launch = Launch {
-            delay: Duration(self.latency * latency_factor),
-            transfer: Duration(amount / self.bound),
-        };
-        (solver.create(self.bundle, amount, token), launch)
-    }
 }
 
 /// A flow whose demand can change.
@@ -71,29 +71,37 @@ struct Tracked {
 pub(super) struct Network<'s> {
     platform: &'s Platform,
     model: &'s NetworkModel,
-    /// On latency, and on bandwidth.
-    factors: Piecewise<(f64, f64)>,
+    limits: NodeLimits,
     /// Flows whose delays end together share one timer. This is the date of the latest such timer,
     /// and the last flow on it; `followers` has the next of each.
     latest: (Time, u32),
     followers: Vec<u32>,
     routes: Routes<'s>,
-    ways: FxHashMap<(HostId, HostId), Way>,
+    steering: Option<Steering<'s>>,
+    resources: Resources,
+    gates: Gates,
+    /// The steady routes in use.
+    ways: FxHashMap<RouteKey, Way>,
     cached_hops: usize,
     solver: Solver,
     tracked: FxHashMap<u32, Tracked>,
     /// The flows on each link whose profile is being followed.
     watched: FxHashMap<u32, BTreeSet<u32>>,
     conflicts: Option<Conflicts>,
+    /// A buffer for the flows that have ended, where their lanes or trackers must hear of it.
+    ended: Vec<u32>,
 }
 
 impl<'s> Network<'s> {
-    pub fn new(scenario: &'s Scenario) -> Self {
-        let (platform, model) = (&*scenario.platform, &scenario.model.network);
+    pub fn new(&Setup { platform, network: model, limits, .. }: &Setup<'s>) -> Self {
         Self {
             platform,
             model,
-            factors: model.factors.zipped(),
+            limits,
+            steering: platform.steering(),
+            resources: Resources::default(),
+            gates: Gates::new(limits.adapter_gap),
+            ended: Vec::new(),
             latest: (Time::NEVER, NONE),
             followers: Vec::new(),
             routes: Routes::new(platform, model),
@@ -110,74 +118,127 @@ impl<'s> Network<'s> {
         self.solver.flow_count()
     }
 
+    /// Whether a flow's route, delay and demand are the same whenever it is started.
+    pub fn is_steady(&self) -> bool {
+        self.conflicts.is_none() && self.steering.is_none() && !self.platform.has_link_profiles()
+    }
+
     #[inline(always)]
     pub fn start(
         &mut self,
-        from: HostId,
-        to: HostId,
-        bytes: Bytes,
+        plan: &FlowPlan,
+        start: Time,
         token: u32,
         now: Time,
         timers: &mut Timers,
     ) -> Result<Launch, PlatformError> {
-        let size = bytes.0.saturating_add(ENVELOPE_BYTES);
-        let (latency_factor, bandwidth_factor) = self.factors.at(size);
-        let amount = size as f64 / bandwidth_factor;
-        let (flow, launch) = match self.ways.get(&(from, to)) {
-            Some(way) if latency_factor > 0.0 => {
-                way.launch(&mut self.solver, amount, latency_factor, token)
-            }
-            _ => self.create_uncached((from, to), amount, latency_factor, token, now, timers)?,
+        let route = match &mut self.steering {
+            Some(steering) => steering.steer(plan.route, Bytes(plan.amount as u64), now),
+            None => plan.route,
         };
-        if launch.delay.0 > 0.0 {
-            self.activate_at(now + launch.delay, flow, timers);
-        } else {
+        let way = match self.ways.get(&route) {
+            Some(way) if plan.latency_factor > 0.0 => *way,
+            _ => self.find_way(route, plan.latency_factor > 0.0, now, timers)?,
+        };
+        let delay = way.latency * plan.latency_factor + plan.lag * way.pace;
+        let delay = Duration(if delay > 0.0 { delay } else { 0.0 });
+        let amount = if way.pace > 0.0 { plan.amount } else { 0.0 };
+        let (flow, bound) = match way.bundle {
+            NONE => self.create_tracked(route, amount, delay, token)?,
+            bundle => (self.solver.create(bundle, amount, token), way.bound),
+        };
+        self.gates.register(flow, plan.lane, way.adapter);
+        if start + delay > now || way.adapter.is_some() {
+            self.activate_at(start + delay, flow, timers);
+        } else if self.gates.admit(flow, now) == Admission::Now {
             self.solver.activate(flow, now);
         }
-        Ok(launch)
+        Ok(Launch { route, delay, transfer: Duration(amount / bound) })
     }
 
-    /// Creates a flow on a route that is not in the cache, and caches it if it is steady.
-    #[inline(never)]
-    fn create_uncached(
+    pub fn start_file_access(
         &mut self,
-        (from, to): (HostId, HostId),
-        amount: f64,
-        latency_factor: f64,
+        system: &FileSystem,
+        host: HostId,
+        Bytes(bytes): Bytes,
+        start: Time,
         token: u32,
+        timers: &mut Timers,
+    ) {
+        let loads = self.resources.storage(host, system, &mut self.routes.links, &mut self.solver);
+        let demand = Demand { penalty: 1.0, bound: system.node_bandwidth.min(system.bandwidth).0 };
+        let flow = self.solver.create_alone(bytes as f64, demand, &loads, token);
+        self.activate_at(start + system.latency, flow, timers);
+    }
+
+    #[inline(always)]
+    pub fn latency(
+        &mut self,
+        route: RouteKey,
         now: Time,
         timers: &mut Timers,
-    ) -> Result<(u32, Launch), PlatformError> {
-        if self.model.constant {
-            let flow =
-                self.solver.create_alone(0.0, Demand { penalty: 1.0, bound: 1.0 }, &[], token);
-            return Ok((
-                flow,
-                Launch { delay: Duration(latency_factor), transfer: Duration::ZERO },
-            ));
-        }
-        let mut path = self.routes.path(from, to, &mut self.solver)?;
-        if path.varies {
-            path = self.catch_up(from, to, now, timers)?;
-        }
-        let delay = Duration(path.latency * latency_factor);
-        let penalty = if delay.0 > 0.0 { path.penalty } else { 1.0 };
-        if path.varies || self.conflicts.is_some() || latency_factor == 0.0 {
-            let amount = if path.has_links { amount } else { 0.0 };
-            let (flow, bound) = self.create_tracked((from, to), amount, path, penalty, token);
-            return Ok((flow, Launch { delay, transfer: Duration(amount / bound) }));
-        }
+    ) -> Result<Duration, PlatformError> {
+        Ok(Duration(match self.ways.get(&route) {
+            Some(way) => way.latency,
+            None => self.find_way(route, true, now, timers)?.latency,
+        }))
+    }
 
+    /// Works out a route that is not in the cache, and caches it if it is steady. A flow with no
+    /// delay competes differently, and so shares no bundle.
+    #[inline(never)]
+    fn find_way(
+        &mut self,
+        route: RouteKey,
+        has_delay: bool,
+        now: Time,
+        timers: &mut Timers,
+    ) -> Result<Way, PlatformError> {
+        let mut path = self.path(route)?;
+        if path.varies {
+            self.catch_up(now, timers);
+            path = self.path(route)?;
+        }
+        let leaves_node = route.from.host != route.to.host;
+        let mut way = Way {
+            bundle: NONE,
+            adapter: leaves_node.then(|| self.gates.adapter(route.from)).flatten(),
+            latency: path.latency,
+            pace: if path.has_links { path.bandwidth.recip() } else { 0.0 },
+            bound: self.bound(&path, 1.0),
+        };
+        if path.varies || self.conflicts.is_some() || !has_delay {
+            return Ok(way);
+        }
         self.cached_hops += self.routes.loads.len() + 1;
         if self.cached_hops > CACHED_HOPS {
             self.ways.drain().for_each(|(_, way)| self.solver.close(way.bundle));
             self.cached_hops = 0;
         }
-        let bound = self.bound(&path, 1.0);
-        let bundle = self.solver.open(Demand { penalty, bound }, &self.routes.loads);
-        let way = Way { bundle, has_links: path.has_links, latency: path.latency, bound };
-        self.ways.insert((from, to), way);
-        Ok(way.launch(&mut self.solver, amount, latency_factor, token))
+        let penalty = if path.latency > 0.0 { path.penalty } else { 1.0 };
+        way.bundle = self.solver.open(Demand { penalty, bound: way.bound }, &self.routes.loads);
+        self.ways.insert(route, way);
+        Ok(way)
+    }
+
+    /// The path of `route` under the nodes' limits. Its loads are left in `routes`.
+    fn path(&mut self, route: RouteKey) -> Result<Path, PlatformError> {
+        if self.model.constant {
+            self.routes.loads.clear();
+            return Ok(Path::ONE_SECOND);
+        }
+        let mut path = self.routes.path(route, &mut self.solver)?;
+        let is_within_node = route.from.host == route.to.host;
+        path.share = self.limits.pair_share.filter(|_| !is_within_node).unwrap_or(1.0);
+        // The devices of a node with a fabric have links of their own instead.
+        if let Some(capacity) =
+            self.limits.memory_bandwidth.filter(|_| is_within_node && !self.platform.has_fabric())
+        {
+            let Routes { links, loads, .. } = &mut self.routes;
+            loads.push(self.resources.memory(route.from.host, capacity, links, &mut self.solver));
+            path.lone_rate = lower(path.lone_rate, capacity.0);
+        }
+        Ok(path)
     }
 
     fn bound(&self, path: &Path, slowdown: f64) -> f64 {
@@ -186,7 +247,7 @@ impl<'s> Network<'s> {
         } else {
             f64::INFINITY
         };
-        lower(lower(path.bandwidth, window) / slowdown, path.lone_rate)
+        lower(lower(path.bandwidth * path.share, window) / slowdown, path.lone_rate)
     }
 
     fn demand(&self, tracked: &Tracked) -> Demand {
@@ -200,15 +261,9 @@ impl<'s> Network<'s> {
         }
     }
 
-    /// Starts to follow the profiles on a path, and returns the path as it is now.
+    /// Starts to follow the profiles on the path that was last worked out.
     #[cold]
-    fn catch_up(
-        &mut self,
-        from: HostId,
-        to: HostId,
-        now: Time,
-        timers: &mut Timers,
-    ) -> Result<Path, PlatformError> {
+    fn catch_up(&mut self, now: Time, timers: &mut Timers) {
         let links: Vec<u32> = self.routes.loads.iter().map(|load| load.link).collect();
         for link in links {
             if self.routes.links.states[link as usize].has_profile
@@ -218,18 +273,19 @@ impl<'s> Network<'s> {
                 self.apply_profile(link, now, now, timers);
             }
         }
-        self.routes.path(from, to, &mut self.solver)
     }
 
+    /// Returns the flow and its bound.
     #[cold]
     fn create_tracked(
         &mut self,
-        (from, to): (HostId, HostId),
+        route: RouteKey,
         amount: f64,
-        path: Path,
-        penalty: f64,
+        delay: Duration,
         token: u32,
-    ) -> (u32, f64) {
+    ) -> Result<(u32, f64), PlatformError> {
+        let (path, (from, to)) = (self.path(route)?, (route.from.host, route.to.host));
+        let penalty = if delay.0 > 0.0 && path.penalty > 0.0 { path.penalty } else { 1.0 };
         let state = |load: &Load| &self.routes.links.states[load.link as usize];
         let loads = self.routes.loads.iter().copied();
         let tracked = Tracked {
@@ -248,7 +304,7 @@ impl<'s> Network<'s> {
         if let Some(conflicts) = self.conflicts.as_mut().filter(|_| from != to) {
             conflicts.start(flow, from, to);
         }
-        (flow, demand.bound)
+        Ok((flow, demand.bound))
     }
 
     /// A link's profile has changed at `date`. An idle link is not followed any further.
@@ -262,7 +318,7 @@ impl<'s> Network<'s> {
 
     fn apply_profile(&mut self, number: u32, date: Time, now: Time, timers: &mut Timers) {
         let state = &mut self.routes.links.states[number as usize];
-        let link = self.platform.link(state.id);
+        let Some(link) = state.id.map(|id| self.platform.link(id)) else { return };
         let bandwidth = link
             .bandwidth_profile
             .and_then(|profile| profile.value_at(date))
@@ -313,13 +369,27 @@ impl<'s> Network<'s> {
 
     /// The delay of `flow`, and of those that follow it, is over.
     #[inline(always)]
-    pub fn activate(&mut self, mut flow: u32, now: Time) {
+    pub fn activate(
+        &mut self,
+        mut flow: u32,
+        now: Time,
+        timers: &mut Timers,
+        held: &mut Vec<(u32, Duration)>,
+    ) {
         while flow != NONE {
-            self.solver.activate(flow, now);
             if flow == self.latest.1 {
                 self.latest = (Time::NEVER, NONE);
             }
-            flow = self.followers[flow as usize];
+            let next = std::mem::replace(&mut self.followers[flow as usize], NONE);
+            match self.gates.admit(flow, now) {
+                Admission::Now => self.solver.activate(flow, now),
+                Admission::Later(turn) => {
+                    timers.set(turn, Alarm::Activate(flow));
+                    held.push((self.solver.token(flow), turn - now));
+                }
+                Admission::Queued => {}
+            }
+            flow = next;
         }
     }
 
@@ -343,15 +413,20 @@ impl<'s> Network<'s> {
 
     #[inline(always)]
     pub fn finish_due(&mut self, now: Time, horizon: Time, tokens: &mut Vec<u32>) {
-        let mut untracked = Vec::new();
+        let is_followed = !self.tracked.is_empty() || self.gates.are_in_use();
         self.solver.finish_due(now, horizon, |flow, token, _| {
             tokens.push(token);
-            if !self.tracked.is_empty() {
-                untracked.push(flow);
+            if is_followed {
+                self.ended.push(flow);
             }
         });
-        if !untracked.is_empty() {
-            self.untrack(untracked);
+        if !self.tracked.is_empty() {
+            self.untrack(self.ended.clone());
+        }
+        for flow in self.ended.drain(..) {
+            if let Some(next) = self.gates.leave(flow) {
+                self.solver.activate(next, now);
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use super::lower;
 use super::sharing::{Load, Solver};
 use crate::model::NetworkModel;
-use crate::platform::{HostId, LinkId, Platform, PlatformError, Route, Router, Sharing};
+use crate::platform::{LinkId, Platform, PlatformError, Route, RouteKey, Router, Sharing};
 
 /// The share of a flow's rate that its acknowledgements take on the way back.
 const CROSS_TRAFFIC: f64 = 0.05;
@@ -11,7 +11,8 @@ const CROSS_TRAFFIC: f64 = 0.05;
 /// A link that some flow has used. Its number is the solver's too.
 #[derive(Debug)]
 pub(super) struct LinkState {
-    pub id: LinkId,
+    /// `None` for a resource that is no link of the platform.
+    pub id: Option<LinkId>,
     pub bandwidth: f64,
     pub latency: f64,
     pub is_fat_pipe: bool,
@@ -36,12 +37,27 @@ pub(super) struct Path {
     pub penalty: f64,
     /// The rate at which the narrowest link of the way out lets the flow go.
     pub bandwidth: f64,
+    /// How much of that one flow can use.
+    pub share: f64,
     /// The most that the steady links allow even a lone flow, given cross-traffic and repeats.
     pub lone_rate: f64,
     /// Without a link, as between two hosts of a Vivaldi zone, a flow ends with its delay.
     pub has_links: bool,
     /// Whether a link has a profile. Such a link is among the loads even if it is a fat pipe.
     pub varies: bool,
+}
+
+impl Path {
+    /// That of every flow under the constant model, whose delay is its latency factor.
+    pub const ONE_SECOND: Self = Self {
+        latency: 1.0,
+        penalty: 1.0,
+        bandwidth: 1.0,
+        share: 1.0,
+        lone_rate: 1.0,
+        has_links: false,
+        varies: false,
+    };
 }
 
 pub(super) struct Routes<'s> {
@@ -63,19 +79,13 @@ impl<'s> Routes<'s> {
             router: platform.router(),
             route: Route::default(),
             links,
-
             loads: Vec::new(),
         }
     }
 
-    pub fn path(
-        &mut self,
-        from: HostId,
-        to: HostId,
-        solver: &mut Solver,
-    ) -> Result<Path, PlatformError> {
+    pub fn path(&mut self, key: RouteKey, solver: &mut Solver) -> Result<Path, PlatformError> {
         self.loads.clear();
-        self.router.route(from, to, &mut self.route)?;
+        self.router.resolve(key, &mut self.route)?;
         let (mut latency, mut stiffness, mut bandwidth) =
             (self.route.distance.0, 0.0, f64::INFINITY);
         for (id, share) in self.route.loads() {
@@ -86,7 +96,7 @@ impl<'s> Routes<'s> {
         }
         let has_links = !self.route.links.is_empty();
         if self.model.cross_traffic {
-            self.router.way_back(from, to, &mut self.route);
+            self.router.resolve_way_back(key, &mut self.route);
             for (id, share) in self.route.loads() {
                 self.links.add_load(
                     id,
@@ -114,7 +124,15 @@ impl<'s> Routes<'s> {
         }
         // A flow with nothing to move still needs a finite bound.
         let bandwidth = if has_links { bandwidth } else { 1.0 };
-        Ok(Path { latency, penalty: latency + stiffness, bandwidth, lone_rate, has_links, varies })
+        Ok(Path {
+            latency,
+            penalty: latency + stiffness,
+            bandwidth,
+            share: 1.0,
+            lone_rate,
+            has_links,
+            varies,
+        })
     }
 }
 
@@ -145,10 +163,24 @@ impl Links {
         state
     }
 
+    /// Adds a shared resource that no route lists.
+    pub fn add_unrouted(&mut self, bandwidth: f64, solver: &mut Solver) -> u32 {
+        let (is_fat_pipe, has_profile) = (false, false);
+        self.states.push(LinkState {
+            id: None,
+            bandwidth,
+            latency: 0.0,
+            is_fat_pipe,
+            has_profile,
+            place: 0,
+        });
+        solver.add_link(bandwidth)
+    }
+
     fn add(&mut self, id: LinkId, platform: &Platform, solver: &mut Solver) -> u32 {
         let link = platform.link(id);
         self.states.push(LinkState {
-            id,
+            id: Some(id),
             bandwidth: link.bandwidth.0,
             latency: link.latency.0,
             is_fat_pipe: link.sharing == Sharing::FatPipe,

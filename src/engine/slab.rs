@@ -8,23 +8,23 @@ use std::ops::{Index, IndexMut};
 pub const NONE: u32 = u32::MAX;
 
 #[derive(Debug)]
-pub struct Slab<T> {
+pub struct Slab<T, Id = u32> {
     records: Vec<T>,
-    free: Vec<u32>,
+    free: Vec<Id>,
 }
 
-impl<T> Default for Slab<T> {
+impl<T, Id> Default for Slab<T, Id> {
     fn default() -> Self {
         Self { records: Vec::new(), free: Vec::new() }
     }
 }
 
-impl<T> Slab<T> {
+impl<T, Id: Copy + From<u32> + Into<u32>> Slab<T, Id> {
     #[inline(always)]
-    pub fn insert(&mut self, record: T) -> u32 {
+    pub fn insert(&mut self, record: T) -> Id {
         match self.free.pop() {
             Some(id) => {
-                self.records[id as usize] = record;
+                self.records[id.into() as usize] = record;
                 id
             }
             None => self.grow(record),
@@ -33,18 +33,23 @@ impl<T> Slab<T> {
 
     /// A record as its last user left it, or else a new one.
     #[inline(always)]
-    pub fn recycle(&mut self, new: impl FnOnce() -> T) -> u32 {
+    pub fn recycle(&mut self, new: impl FnOnce() -> T) -> Id {
         self.free.pop().unwrap_or_else(|| self.grow(new()))
     }
 
-    fn grow(&mut self, record: T) -> u32 {
+    fn grow(&mut self, record: T) -> Id {
         self.records.push(record);
-        self.records.len() as u32 - 1
+        Id::from(self.records.len() as u32 - 1)
     }
 
     #[inline(always)]
-    pub fn release(&mut self, id: u32) {
+    pub fn release(&mut self, id: Id) {
         self.free.push(id);
+    }
+
+    /// Every record, in use or not.
+    pub fn records_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.records.iter_mut()
     }
 
     /// How many records are in use.
@@ -53,17 +58,17 @@ impl<T> Slab<T> {
     }
 }
 
-impl<T> Index<u32> for Slab<T> {
+impl<T, Id: Into<u32>> Index<Id> for Slab<T, Id> {
     type Output = T;
     #[inline(always)]
-    fn index(&self, id: u32) -> &T {
-        &self.records[id as usize]
+    fn index(&self, id: Id) -> &T {
+        &self.records[id.into() as usize]
     }
 }
 
-impl<T> IndexMut<u32> for Slab<T> {
+impl<T, Id: Into<u32>> IndexMut<Id> for Slab<T, Id> {
     #[inline(always)]
-    fn index_mut(&mut self, id: u32) -> &mut T {
-        &mut self.records[id as usize]
+    fn index_mut(&mut self, id: Id) -> &mut T {
+        &mut self.records[id.into() as usize]
     }
 }

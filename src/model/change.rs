@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Adjustment, Base, Figure, InfinibandFactors, Model, ModelError, NetworkModel, Overhead,
-    Piecewise, Wire,
+    Piecewise, Progress, Wire,
 };
 use crate::collective::{Library, Selection};
 use crate::trace::CollectiveKind;
@@ -16,6 +16,7 @@ use crate::units::{Bandwidth, Bytes, Duration};
 pub enum Change {
     Library(Library),
     Wire(Wire),
+    Progress(Progress),
     Figure(Figure, Adjustment),
     NoiseSeed(u64),
 
@@ -70,6 +71,7 @@ impl Change {
             // The first three have chosen the defaults that the model starts from.
             Self::Library(_) | Self::Base(_) | Self::NetworkModel(_) => {}
             Self::Lacking | Self::Nothing => {}
+            Self::Progress(progress) => model.progress = progress,
             Self::Wire(wire) => model.wire = wire,
             Self::Figure(figure, adjustment) => model.figures.adjust(figure, adjustment),
             Self::NoiseSeed(seed) => model.noise_seed = seed,
@@ -110,6 +112,7 @@ impl Change {
     /// The key of this change, if it is one that SimGrid's model has no use for.
     pub fn key_of_real_mpi(&self) -> Option<&'static str> {
         match self {
+            Self::Progress(_) => Some(super::keys::PROGRESS),
             Self::Wire(_) => Some(super::keys::TRANSPORT),
             Self::Figure(figure, _) => Some(figure.key()).filter(|key| key.starts_with("mpi.")),
             _ => None,

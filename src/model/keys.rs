@@ -15,14 +15,16 @@ use crate::units::{Bandwidth, Bytes, Duration, FIGURES, UnitError};
 pub const MPI: &str = "mpi";
 const LIBRARY: &str = "mpi.library";
 pub(super) const TRANSPORT: &str = "mpi.transport";
+pub(super) const PROGRESS: &str = "mpi.progress";
 
 type Reader = fn(&str, &Value) -> Result<Change, ModelError>;
 
 /// The keys that are not a [`Figure`].
-const KEYS: [(&str, Reader); 9] = [
+const KEYS: [(&str, Reader); 10] = [
     (MPI, |key, value| word(key, value).map(Change::Library)),
     (LIBRARY, |key, value| word(key, value).map(Change::Library)),
     (TRANSPORT, |key, value| word(key, value).map(Change::Wire)),
+    (PROGRESS, |key, value| word(key, value).map(Change::Progress)),
     ("model.base", |key, value| word(key, value).map(Change::Base)),
     ("model.latency_factors", |key, value| factors(key, value).map(Change::LatencyFactors)),
     ("model.bandwidth_factors", |key, value| factors(key, value).map(Change::BandwidthFactors)),
@@ -75,8 +77,10 @@ fn word<T: FromStr + VariantNames>(key: &str, value: &Value) -> Result<T, ModelE
 fn adjustment(figure: Figure, text: &str) -> Result<Adjustment, ModelError> {
     use Figure::*;
     let refuse = |expected: &str| bad_value(figure.key(), text, expected);
-    let may_be_zero =
-        matches!(figure, EagerLimit | NodeEagerLimit | Overhead | NodeOverhead | NoiseDuration);
+    let may_be_zero = matches!(
+        figure,
+        EagerLimit | NodeEagerLimit | Overhead | NodeOverhead | NoiseDuration | FileLatency
+    );
     let check = |number: f64| match number {
         _ if FIGURES.contains(&number) => Ok(number),
         0.0 if may_be_zero => Ok(number),
@@ -93,10 +97,12 @@ fn adjustment(figure: Figure, text: &str) -> Result<Adjustment, ModelError> {
     };
     let value = match figure {
         EagerLimit | NodeEagerLimit => in_unit(text.parse().map(|Bytes(size)| size as f64)),
-        Overhead | NodeOverhead | NoisePeriod | NoiseDuration => {
+        Overhead | NodeOverhead | NoisePeriod | NoiseDuration | FileLatency => {
             in_unit(text.parse().map(|Duration(seconds)| seconds))
         }
-        MemoryBandwidth | ReduceBandwidth => in_unit(text.parse().map(|Bandwidth(rate)| rate)),
+        MemoryBandwidth | ReduceBandwidth | FileNodeBandwidth | FileBandwidth => {
+            in_unit(text.parse().map(|Bandwidth(rate)| rate))
+        }
         MessageRate => number("messages a second, such as 1e8", |_| true),
         PairShare => number("a share above 0, up to 1", |share| *share <= 1.0),
         BusyLatency => number("a factor from 1", |factor| *factor >= 1.0),

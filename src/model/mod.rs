@@ -13,6 +13,7 @@
 mod adjustment;
 mod change;
 mod error;
+mod files;
 pub mod keys;
 mod mpi;
 mod network;
@@ -25,7 +26,8 @@ use rustc_hash::FxHashMap;
 pub use adjustment::Adjustment;
 pub use change::Change;
 pub use error::{ModelError, ModelProblem};
-pub use mpi::{Figure, Figures, Locality, LocalityFigures, MpiFigures, Nominal, Wire};
+pub use files::FileSystem;
+pub use mpi::{Figure, Figures, LocalityFigures, MpiFigures, Nominal, Progress, Wire};
 pub use network::{Base, ENVELOPE_BYTES, Factors, InfinibandFactors, NetworkModel};
 pub use noise::Noise;
 pub use piecewise::{Overhead, Piecewise};
@@ -40,6 +42,8 @@ pub struct Model {
     pub library: Library,
     /// How a real library reaches other nodes.
     pub wire: Wire,
+    /// What drives a real library's handshakes and background collectives.
+    pub progress: Progress,
     /// What the user has said of the figures that our own keys name.
     pub figures: Figures,
     /// How a message becomes a flow.
@@ -154,6 +158,7 @@ impl Model {
         Self {
             library,
             wire: Wire::default(),
+            progress: Progress::default(),
             figures: Figures::default(),
             network,
             precision: Duration(1e-9),

@@ -5,7 +5,7 @@
 
 use strum::EnumCount;
 
-use super::{Adjustment, Model};
+use super::{Adjustment, ENVELOPE_BYTES, Factors, Model};
 use crate::collective::Library;
 use crate::units::{Bandwidth, Bytes, Duration};
 
@@ -41,6 +41,27 @@ pub enum Wire {
     Rdma,
     /// The sender writes it to a socket.
     Tcp,
+}
+
+/// What drives a real library's handshakes and background collectives.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Progress {
+    /// The rank's own calls that wait or test.
+    #[default]
+    Calls,
+    /// A thread or an adapter, while the rank computes.
+    Thread,
 }
 
 /// A number that a key of the TOML platform, `--set` and `--vary` can set or scale.
@@ -89,6 +110,15 @@ pub enum Figure {
     /// For how long it does.
     #[strum(serialize = "noise.duration")]
     NoiseDuration,
+    /// What a read or write of a file takes before its data moves.
+    #[strum(serialize = "files.latency")]
+    FileLatency,
+    /// What one node can read and write.
+    #[strum(serialize = "files.node_bandwidth")]
+    FileNodeBandwidth,
+    /// What the whole file system can.
+    #[strum(serialize = "files.bandwidth")]
+    FileBandwidth,
 }
 
 impl Figure {
@@ -121,7 +151,7 @@ impl Figures {
 
 /// Where the two ends of a message are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Locality {
+enum Locality {
     /// On one node.
     Node,
     /// On two.
@@ -180,9 +210,10 @@ impl Model {
     /// The figures of the library, on a platform like `nominal`.
     pub fn mpi_figures(&self, nominal: &Nominal) -> MpiFigures {
         let (figures, network) = (&self.figures, &self.network);
-        let smallest = |locality| self.factors(locality).zipped().at(super::ENVELOPE_BYTES).0;
-        let latency = nominal.latency * smallest(Locality::Network);
-        let node_latency = nominal.node_latency * smallest(Locality::Node);
+        let within_node = network.factors_within_node();
+        let smallest = |factors: &Factors| factors.zipped().at(ENVELOPE_BYTES).0;
+        let latency = nominal.latency * smallest(&network.factors);
+        let node_latency = nominal.node_latency * smallest(&within_node);
         let overhead = |figure, default: Duration| match nominal.is_ideal {
             true => Duration::ZERO,
             // SimGrid's overheads stand for the same processor time.
@@ -191,13 +222,13 @@ impl Model {
         };
         let gap = (latency * ADAPTER_SHARE).min(LONGEST_ADAPTER_GAP);
         // A lone message must be able to go as fast as its ping-pong does.
-        let fastest = self.factors(Locality::Node).bandwidth.map_or(1.0, |table| table.largest());
+        let fastest = within_node.bandwidth.map_or(1.0, |table| table.largest());
         let memory = (MEMORY_PER_CORE * nominal.cores.into()).max(nominal.node_bandwidth * fastest);
         MpiFigures {
             node: LocalityFigures {
                 eager_limit: self.eager_limit(Locality::Node),
                 overhead: overhead(Figure::NodeOverhead, node_latency.min(LONGEST_NODE_OVERHEAD)),
-                pair_share: network.node_factors.bandwidth.as_ref().map(|table| table.largest()),
+                pair_share: network.node_factors.bandwidth.as_ref().map(|_| 1.0),
             },
             network: LocalityFigures {
                 eager_limit: self.eager_limit(Locality::Network),
@@ -213,14 +244,6 @@ impl Model {
             memory_bandwidth: Bandwidth(figures.get(Figure::MemoryBandwidth, memory.0)),
             reduce_bandwidth: Bandwidth(figures.get(Figure::ReduceBandwidth, REDUCE_BANDWIDTH.0)),
             busy_latency: figures.get(Figure::BusyLatency, BUSY_LATENCY).max(1.0),
-        }
-    }
-
-    /// The shape of a ping-pong. Within a node it is that of the network, unless it has its own.
-    pub fn factors(&self, locality: Locality) -> super::Factors {
-        match locality {
-            Locality::Node => self.network.node_factors.or(&self.network.factors),
-            Locality::Network => self.network.factors.clone(),
         }
     }
 

@@ -24,6 +24,17 @@ pub struct NetworkModel {
     pub infiniband: Option<InfinibandFactors>,
 }
 
+impl NetworkModel {
+    /// The shape of a ping-pong within a node: that between nodes, unless it has its own.
+    pub fn factors_within_node(&self) -> Factors {
+        let (own, common) = (self.node_factors.clone(), self.factors.clone());
+        Factors {
+            latency: own.latency.or(common.latency),
+            bandwidth: own.bandwidth.or(common.bandwidth),
+        }
+    }
+}
+
 /// How a lone message departs from "latency plus size over bandwidth", by its size.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Factors {
@@ -34,14 +45,6 @@ pub struct Factors {
 }
 
 impl Factors {
-    /// These, with the gaps filled from `others`.
-    pub fn or(&self, others: &Self) -> Self {
-        Self {
-            latency: self.latency.clone().or_else(|| others.latency.clone()),
-            bandwidth: self.bandwidth.clone().or_else(|| others.bandwidth.clone()),
-        }
-    }
-
     /// Both as one table, to look a size up once. An absent factor is 1.
     pub fn zipped(&self) -> Piecewise<(f64, f64)> {
         let one = Piecewise::constant(1.0);

@@ -37,17 +37,14 @@ impl Noise {
         self.period * (hash as f64 / 2f64.powi(64))
     }
 
-    /// When `work` that is due to begin at `start` is done, on a node with this `phase`.
-    pub fn finish(&self, phase: Duration, start: Time, work: Duration) -> Time {
+    /// By how much detours put off `work` that would have ended at `end`, on a node with this `phase`.
+    pub fn lost(&self, phase: Duration, end: Time, work: Duration) -> Duration {
         let (period, detour) = (self.period.0, self.duration.0);
         // A period begins with its quiet part, and ends with the detour.
-        let (offset, quiet) = ((start.0 + phase.0) % period, period - detour);
-        if offset + work.0 < quiet {
-            return start + work;
-        }
+        let (offset, quiet) = ((end.0 - work.0 + phase.0) % period, period - detour);
         let detours = ((offset.min(quiet) + work.0) / quiet).floor();
         let already_over = (offset - quiet).max(0.0);
-        start + work + Duration((detours * detour - already_over).max(0.0))
+        Duration((detours * detour - already_over).max(0.0))
     }
 }
 
@@ -66,8 +63,9 @@ mod tests {
             (9.0, 9.0, 21.0),
             (0.0, 20.0, 24.0),
         ] {
-            assert_eq!(noise.finish(Duration::ZERO, Time(start), Duration(work)), Time(end));
+            let lost = noise.lost(Duration::ZERO, Time(start + work), Duration(work));
+            assert_eq!(start + work + lost.0, end);
         }
-        assert_eq!(noise.finish(Duration(5.0), Time(2.0), Duration(2.0)), Time(6.0));
+        assert_eq!(noise.lost(Duration(5.0), Time(4.0), Duration(2.0)), Duration(2.0));
     }
 }

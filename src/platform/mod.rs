@@ -94,6 +94,12 @@ impl Platform {
         self.link_count() > usize::from(self.layout.default_loopback.is_some())
     }
 
+    /// Whether the bandwidth or the latency of any link changes over time.
+    pub fn has_link_profiles(&self) -> bool {
+        let mut links = self.links.iter().map(|(_, link)| link);
+        links.any(|link| link.bandwidth_profile.is_some() || link.latency_profile.is_some())
+    }
+
     /// The figures of a host.
     #[inline]
     pub fn host(&self, id: HostId) -> Host<'_> {

@@ -1,58 +1,57 @@
 //! Who waits for whom, once nothing can move.
 
-use super::actor::Handle;
-use super::process::Phase;
-use super::{ProcessAction, Replay, ReplayError, Stuck};
-use crate::engine::slab::NONE;
+use index_vec::IndexVec;
 
-impl<const OBSERVED: bool> Replay<'_, OBSERVED> {
-    pub(super) fn deadlock(&self) -> ReplayError {
+use super::ids::ProcessId;
+use super::mailbox::{Envelope, Half};
+use super::process::Resume;
+use super::requests::Handle;
+use super::{ProcessAction, Replay, ReplayError, Stuck};
+use crate::units::Time;
+
+impl Replay<'_> {
+    pub(super) fn deadlock(&mut self) -> ReplayError {
         // For each process, the earliest request that it needs, and the peer of that request.
-        let mut needs = vec![(NONE, NONE); self.processes.len()];
-        let mut note = |process: u32, action: u32, peer: u32| {
-            needs[process as usize] = needs[process as usize].min((action, peer));
+        let mut needs: IndexVec<ProcessId, _> =
+            index_vec::index_vec![(u32::MAX, Envelope::ANY_SOURCE); self.processes.len()];
+        let mut note = |process: ProcessId, action: u32, peer: ProcessId| {
+            needs[process] = needs[process].min((action, peer));
         };
-        for (envelope, is_send, message) in self.mailbox.waiting() {
-            let message = &self.messages[message];
-            match is_send {
-                true if self.is_needed(message.sender) => {
-                    note(envelope.source, message.action, envelope.destination)
-                }
-                false if self.is_needed(message.receiver) => {
-                    note(envelope.destination, message.action, envelope.source)
-                }
-                _ => {}
+        for (Envelope { source, destination, .. }, half, id) in self.messages.mailbox.waiting() {
+            let message = &self.messages.transit.messages[id];
+            let (handle, process, peer) = match half {
+                Half::Receive => (message.receiver, destination, source),
+                Half::Send | Half::EagerSend => (message.sender, source, destination),
+            };
+            if handle.is_some_and(|handle| self.is_needed(handle)) {
+                note(process, message.action, peer);
             }
         }
-        let probes = self
-            .probes
-            .blocked
-            .values()
-            .map(|(pattern, _)| pattern)
-            .chain(self.probes.polling.values());
-        for (process, peer) in probes
-            .map(|pattern| (pattern.destination, pattern.source))
-            .chain(self.windows.lock_waits())
-        {
-            note(process, self.processes[process as usize].action, peer);
+        let probes = self.messages.probes.values().map(|(pattern, _)| pattern);
+        let probes = probes.chain(self.polls.waiting.values());
+        let probes = probes.map(|pattern| (pattern.destination, pattern.source));
+        for (process, peer) in probes.chain(self.windows.lock_waits()) {
+            note(process, self.processes[process].action, peer);
         }
 
-        let stuck = (0..)
-            .zip(&self.processes)
-            .zip(needs)
-            .filter(|((_, state), _)| state.phase != Phase::Ended);
-        let stuck = stuck.map(|((process, state), (request, peer))| Stuck {
-            at: ProcessAction { process, action: state.action },
-            request: request.min(state.action),
-            peer: (peer != NONE).then_some(peer),
+        let stuck = self.processes.iter_enumerated().zip(needs);
+        let stuck = stuck.filter(|((_, process), _)| !matches!(process.resume, Resume::Ended));
+        let stuck = stuck.map(|((id, process), (request, peer))| Stuck {
+            at: ProcessAction { process: id.raw(), action: process.action },
+            request: request.min(process.action),
+            peer: (peer != Envelope::ANY_SOURCE).then_some(peer.raw()),
         });
-        ReplayError::Deadlock { time: self.engine.now(), stuck: stuck.collect() }
+        let clocks = self.scheduler.actors.iter().map(|actor| actor.clock.time);
+        let time = clocks.fold(self.scheduler.engine.now(), Time::max);
+        if let Some(watch) = &mut self.scheduler.watch {
+            watch.release(time);
+        }
+        ReplayError::Deadlock { time, stuck: stuck.collect() }
     }
 
     /// Whether a process waits for this request, itself or through a task.
     fn is_needed(&self, handle: Handle) -> bool {
-        let task = handle.actor.checked_sub(self.processes.len() as u32);
-        self.actors.get(handle.actor as usize).is_some_and(|actor| actor.needs(handle))
-            && task.is_none_or(|task| self.is_needed(self.tasks[task].parent()))
+        self.scheduler.actors[handle.actor].requests.may_need(handle.request)
+            && self.tasks.parent(handle.actor).is_none_or(|parent| self.is_needed(parent))
     }
 }

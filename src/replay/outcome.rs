@@ -1,9 +1,8 @@
 //! How a replay ends.
 
-use super::Replay;
 use crate::collective::CollectiveError;
 use crate::platform::PlatformError;
-use crate::trace::CollectiveKind;
+use crate::trace::{CollectiveKind, TraceError};
 use crate::units::{Bytes, Duration, Time};
 
 /// The result of a replay.
@@ -11,15 +10,19 @@ use crate::units::{Bytes, Duration, Time};
 pub struct Outcome {
     /// When the last process ends.
     pub makespan: Time,
+    /// Whether it was stopped at its time limit, which is then the makespan.
+    pub stopped: bool,
     /// The ranks of the first job, then those of the second, and so on.
     pub processes: Vec<ProcessOutcome>,
     /// The time that all processes together spend in each collective, by `kind as usize`.
     pub collectives: [Duration; CollectiveKind::ALL.len()],
+    /// Whether any message went from one host to another.
+    pub uses_network: bool,
     /// The sends whose message nobody received.
     pub never_received: Vec<ProcessAction>,
 }
 
-/// Where one process's time went. The four durations add up to its time from start to `end`.
+/// Where one process's time went. The durations add up to its time from start to `end`.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct ProcessOutcome {
     /// When its last action ends.
@@ -34,6 +37,10 @@ pub struct ProcessOutcome {
     pub point_to_point: Duration,
     /// In collectives, and in waiting for non-blocking ones.
     pub collectives: Duration,
+    /// In blocking reads and writes of files.
+    pub files: Duration,
+    /// How many actions it got through.
+    pub actions: u64,
     /// The messages that it sends, those of collectives included.
     pub messages: u64,
     /// Their bytes.
@@ -94,23 +101,10 @@ pub enum ReplayError {
     /// A message has no usable route.
     #[error(transparent)]
     Platform(PlatformError),
-}
-
-impl<const OBSERVED: bool> Replay<'_, OBSERVED> {
-    pub(super) fn outcome(&self) -> Outcome {
-        let sends = self.mailbox.waiting().into_iter().filter(|(_, is_send, _)| *is_send);
-        let mut never_received: Vec<ProcessAction> = sends
-            .map(|(envelope, _, message)| ProcessAction {
-                process: envelope.source,
-                action: self.messages[message].action,
-            })
-            .collect();
-        never_received.sort_unstable();
-        Outcome {
-            makespan: self.engine.now(),
-            processes: self.processes.iter().map(|process| process.outcome).collect(),
-            collectives: self.collective_times,
-            never_received,
-        }
-    }
+    /// A part of the trace could not be read back from its temporary file.
+    #[error(transparent)]
+    Unreadable(TraceError),
+    /// The caller asked for it to end.
+    #[error("the replay was cancelled")]
+    Cancelled,
 }

@@ -35,13 +35,12 @@ impl<W: Write> Observer for ActionLog<'_, W> {
     fn action(&mut self, span: &ActionSpan) {
         let (job, rank) = self.ranks[span.process as usize];
         let job = &self.workload.jobs[job];
-        if let (Ok(()), Some(action)) = (&self.status, job.trace.program(rank).action(span.action))
-        {
+        if self.status.is_ok() {
             self.status = self.rows.serialize((
                 text(&job.name),
                 rank,
                 span.action,
-                action.name(),
+                span.label.name,
                 span.start,
                 span.end,
             ));

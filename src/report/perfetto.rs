@@ -80,8 +80,8 @@ impl<W: Write> TimelineWriter for Perfetto<W> {
             Event::Leave(call) => {
                 let out = self.slice(call.process, call.name, nanoseconds(call.start), now);
                 out.text(r#","args":{"index":"#).number(call.index);
-                if let Some(location) = call.location {
-                    out.text(r#","location":"#).json(location);
+                if let Some(site) = call.site {
+                    out.text(r#","location":"#).json(&site.to_string());
                 }
                 out.text("}}")
             }

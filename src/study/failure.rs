@@ -32,6 +32,9 @@ pub enum Failure {
     /// A message has no usable route.
     #[error(transparent)]
     Platform(PlatformError),
+    /// The caller asked for it to end.
+    #[error("the replay was cancelled")]
+    Cancelled,
 }
 
 /// Who waits for whom, at which line.
@@ -92,6 +95,8 @@ impl Failure {
                 let (source, action) = place(at);
                 Self::Collective(error.at(source.locate([action]).remove(&action)))
             }
+            ReplayError::Unreadable(error) => Self::Trace(error),
+            ReplayError::Cancelled => Self::Cancelled,
             ReplayError::Platform(error) => Self::Platform(error),
         }
     }

@@ -88,12 +88,7 @@ impl Setup {
 
     /// That of a replay that has ended in `outcome`.
     pub fn of(workload: &Workload, scenario: &Scenario, outcome: &Outcome) -> Self {
-        let uses_network = workload.jobs_with_processes().any(|(_, processes)| {
-            let hosts = &scenario.hosts[processes.clone()];
-            hosts.iter().any(|host| *host != hosts[0])
-                && outcome.processes[processes].iter().any(|process| process.messages > 0)
-        });
-        Self { uses_network: Some(uses_network), ..Self::planned(workload, scenario) }
+        Self { uses_network: Some(outcome.uses_network), ..Self::planned(workload, scenario) }
     }
 
     /// `8 ranks on 1 node; no message crosses the network`.

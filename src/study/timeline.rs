@@ -48,7 +48,11 @@ impl<'a> TimelinePlan<'a> {
         cut: &'a Cut,
     ) -> Result<Self, Failure> {
         let mut links = LinkUse::new(scenario);
-        simulate(workload, scenario, Watchers { observer: Some(&mut links), progress: None })?;
+        simulate(
+            workload,
+            scenario,
+            Watchers { observer: Some(&mut links), ..Watchers::default() },
+        )?;
         let links = links.finish().iter().take(FOLLOWED_LINKS).map(|load| load.link).collect();
         Ok(Self { workload, scenario, cut, links })
     }
@@ -80,7 +84,11 @@ impl<'a> TimelinePlan<'a> {
     ) -> Result<(), Failure> {
         let roster = Roster::new(self.workload);
         let mut timeline = Timeline::new(&roster, self.scenario, self.cut, &self.links, emit);
-        let watchers = Watchers { observer: Some(&mut timeline), progress: Some(progress) };
+        let watchers = Watchers {
+            observer: Some(&mut timeline),
+            progress: Some(progress),
+            ..Watchers::default()
+        };
         let makespan = simulate(self.workload, self.scenario, watchers)?.makespan;
         timeline.finish(makespan);
         Ok(())

@@ -66,13 +66,6 @@ impl<'t> Iterator for Cursor<'t> {
 #[derive(Debug, Clone, PartialEq)]
 pub struct OperationRef<'t>(pub(super) &'t Operation);
 
-impl<'t> OperationRef<'t> {
-    /// The operation for as long as the trace lives. This goes with [`Trace::program`].
-    pub(crate) fn stored(&self) -> &'t Operation {
-        self.0
-    }
-}
-
 impl std::ops::Deref for OperationRef<'_> {
     type Target = Operation;
 

@@ -338,7 +338,7 @@ fn on_random_traces_the_parts_sum_to_the_makespan_and_pruning_changes_nothing() 
         let (scenario, roster) = (settings.scenario(&workload).unwrap(), Roster::new(&workload));
 
         let mut naive = Naive::default();
-        let watchers = Watchers { observer: Some(&mut naive), progress: None };
+        let watchers = Watchers { observer: Some(&mut naive), ..Watchers::default() };
         let makespan = study::simulate(&workload, &scenario, watchers).unwrap().makespan;
         let path = study::diagnose(&workload, &roster, &scenario, makespan).unwrap().critical_path;
         assert_eq!(path.breakdown.total(), makespan.elapsed(), "seed {seed}");

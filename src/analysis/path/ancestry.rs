@@ -15,12 +15,12 @@ const BATCH: RangeInclusive<usize> = 4096..=32_768;
 /// The end of a stretch is not worth adding up: most stretches are short, and soon dead.
 const KEPT_OF_A_STRETCH: u8 = 32;
 
-struct Node<'a> {
+struct Node {
     link: Link,
     /// An index plus one, as in a [`Cause`]; 0 is the start. Parents come before their children.
     parent: usize,
     /// The activities between the parent and this one.
-    between: Option<Box<Path<'a>>>,
+    between: Option<Box<Path>>,
 }
 
 /// What the descendants of a node make of it.
@@ -35,13 +35,13 @@ struct Mark {
 }
 
 #[derive(Default)]
-pub(super) struct Ancestry<'a> {
-    nodes: Vec<Node<'a>>,
+pub(super) struct Ancestry {
+    nodes: Vec<Node>,
     /// Scratch space, indexed by [`Cause`].
     marks: Vec<Mark>,
 }
 
-impl<'a> Ancestry<'a> {
+impl Ancestry {
     #[inline(always)]
     pub fn add(&mut self, cause: Cause, link: Link) -> Cause {
         self.nodes.push(Node { link, parent: cause.0 as usize, between: None });
@@ -50,7 +50,7 @@ impl<'a> Ancestry<'a> {
 
     /// Keeps what `live` needs, and renumbers it. Returns how many activities to add before the
     /// next pruning for it to cost a constant for each.
-    pub fn prune(&mut self, live: &mut [&mut Cause], scales: &Scales<'a>) -> usize {
+    pub fn prune(&mut self, live: &mut [&mut Cause], scales: &Scales<'_>) -> usize {
         self.marks.clear();
         self.marks.resize(self.nodes.len() + 1, Mark::default());
         live.iter().for_each(|cause| self.marks[cause.0 as usize].children = 2);
@@ -78,7 +78,7 @@ impl<'a> Ancestry<'a> {
     }
 
     /// Keeps a live node or adds it to its heir, and tells its parent.
-    fn visit(&mut self, number: usize, scales: &Scales<'a>) {
+    fn visit(&mut self, number: usize, scales: &Scales<'_>) {
         let (mark, parent) = (self.marks[number], self.nodes[number - 1].parent);
         let following = if mark.children > 1 { 0 } else { mark.following };
         let heir = if following < KEPT_OF_A_STRETCH {
@@ -97,7 +97,7 @@ impl<'a> Ancestry<'a> {
     }
 
     /// Everything from the start to `last`.
-    pub fn path_to(mut self, last: Cause, scales: &Scales<'a>) -> Path<'a> {
+    pub fn path_to(mut self, last: Cause, scales: &Scales<'_>) -> Path {
         let (mut path, mut number) = (Path::default(), last.0 as usize);
         while number > 0 {
             self.nodes[number - 1].add_to(&mut path, scales);
@@ -108,8 +108,8 @@ impl<'a> Ancestry<'a> {
     }
 }
 
-impl<'a> Node<'a> {
-    fn add_to(&mut self, path: &mut Path<'a>, scales: &Scales<'a>) {
+impl Node {
+    fn add_to(&mut self, path: &mut Path, scales: &Scales<'_>) {
         path.add(&self.link, scales);
         if let Some(between) = self.between.take() {
             path.absorb(*between, scales);
@@ -120,8 +120,7 @@ impl<'a> Node<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::Roster;
-    use crate::replay::{Activity, ActivityKind};
+    use crate::replay::{Activity, ActivityKind, Label};
     use crate::scenario::Settings;
     use crate::trace::{ReadOptions, Workload};
     use crate::units::{Duration, Time};
@@ -132,9 +131,8 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "0 sleep 1\n1 sleep 1\n").unwrap();
         let workload = Workload::read(&[file.path().into()], &ReadOptions::default()).unwrap();
-        let (roster, scenario) =
-            (Roster::new(&workload), Settings::default().scenario(&workload).unwrap());
-        let scales = Scales::new(&roster, &scenario, Time(STEPS.into()), false);
+        let scenario = Settings::default().scenario(&workload).unwrap();
+        let scales = Scales::new(&scenario, Time(STEPS.into()), false);
 
         let (mut ancestry, mut tips) = (Ancestry::default(), [Cause::START; 2]);
         for step in 0..STEPS {
@@ -145,6 +143,7 @@ mod tests {
                     kind,
                     process,
                     action: 0,
+                    label: Label::START,
                     collective: None,
                     start,
                     end,

@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 
 pub use tally::{Path, Site, Step, Stretch, Weight};
 
-use super::Roster;
 use crate::replay::{Activity, Cause, Observer};
 use crate::scenario::Scenario;
 use crate::units::{Duration, Time};
@@ -80,7 +79,7 @@ impl AddAssign for Breakdown {
 
 /// The observer that finds the critical path.
 pub struct PathRecorder<'a> {
-    ancestry: Ancestry<'a>,
+    ancestry: Ancestry,
     scales: Scales<'a>,
     /// What set off the end of the process that has ended last so far.
     last: Cause,
@@ -89,18 +88,13 @@ pub struct PathRecorder<'a> {
 impl<'a> PathRecorder<'a> {
     /// For a replay that is known to end at `makespan`. Only a path that is to be drawn needs its
     /// `outline`.
-    pub fn new(
-        roster: &'a Roster<'a>,
-        scenario: &'a Scenario,
-        makespan: Time,
-        outline: bool,
-    ) -> Self {
-        let scales = Scales::new(roster, scenario, makespan, outline);
+    pub fn new(scenario: &'a Scenario, makespan: Time, outline: bool) -> Self {
+        let scales = Scales::new(scenario, makespan, outline);
         Self { ancestry: Ancestry::default(), scales, last: Cause::START }
     }
 
     /// The path, once the replay is over.
-    pub fn finish(self) -> Path<'a> {
+    pub fn finish(self) -> Path {
         self.ancestry.path_to(self.last, &self.scales)
     }
 }

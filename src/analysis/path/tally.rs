@@ -3,14 +3,12 @@
 //! Every date is first rounded to a multiple of the makespan's last binary digit. Sums of such
 //! numbers are exact in any order, so the parts add up to the makespan to the bit.
 
-use std::hash::{Hash, Hasher};
 use std::ops::AddAssign;
 
 use rustc_hash::FxHashMap;
 
 use super::Breakdown;
-use crate::analysis::Roster;
-use crate::replay::{Activity, ActivityKind};
+use crate::replay::{Activity, ActivityKind, Label};
 use crate::scenario::Scenario;
 use crate::units::{Bytes, Duration, Flops, Time};
 
@@ -25,6 +23,7 @@ const ROUNDING_DIGITS: f64 = 16.0;
 pub(super) struct Link {
     process: u32,
     action: u32,
+    label: Label,
     start: Time,
     end: Time,
     work: Work,
@@ -36,18 +35,22 @@ enum Work {
     Start,
     Sleep,
     Overhead,
+    Reduction,
+    Handshake,
     Flow { source: u32, destination: u32, bytes: Bytes, delay: Duration, transfer: Duration },
 }
 
 impl Link {
     #[inline(always)]
     pub fn of(activity: &Activity) -> Self {
-        let Activity { process, action, start, end, .. } = *activity;
+        let Activity { process, action, label, start, end, .. } = *activity;
         let work = match &activity.kind {
             ActivityKind::Compute(flops) => Work::Compute(*flops),
             ActivityKind::Startup => Work::Start,
-            ActivityKind::Sleep => Work::Sleep,
-            ActivityKind::Overhead | ActivityKind::Polling => Work::Overhead,
+            ActivityKind::Sleep | ActivityKind::FileAccess => Work::Sleep,
+            ActivityKind::Reduction => Work::Reduction,
+            ActivityKind::Handshake { .. } => Work::Handshake,
+            ActivityKind::Overhead | ActivityKind::Polling | ActivityKind::Noise => Work::Overhead,
             ActivityKind::Flow(flow) => Work::Flow {
                 source: flow.source,
                 destination: flow.destination,
@@ -56,13 +59,12 @@ impl Link {
                 transfer: flow.transfer,
             },
         };
-        Self { process, action, start, end, work }
+        Self { process, action, label, start, end, work }
     }
 }
 
 /// What it takes to weigh an activity.
 pub(super) struct Scales<'a> {
-    roster: &'a Roster<'a>,
     scenario: &'a Scenario,
     makespan: Time,
     /// The values of the makespan's last binary digit, and of its first.
@@ -72,14 +74,9 @@ pub(super) struct Scales<'a> {
 }
 
 impl<'a> Scales<'a> {
-    pub fn new(
-        roster: &'a Roster<'a>,
-        scenario: &'a Scenario,
-        makespan: Time,
-        outline: bool,
-    ) -> Self {
+    pub fn new(scenario: &'a Scenario, makespan: Time, outline: bool) -> Self {
         let digit = makespan.0.next_up() - makespan.0;
-        Self { roster, scenario, makespan, digit, first_digit: digit / f64::EPSILON, outline }
+        Self { scenario, makespan, digit, first_digit: digit / f64::EPSILON, outline }
     }
 
     /// A number from `first_digit` up has no finer digit than the makespan.
@@ -104,6 +101,8 @@ impl<'a> Scales<'a> {
         let mut parts = Breakdown::default();
         match link.work {
             Work::Start => parts.start = time,
+            Work::Reduction => parts.compute = time,
+            Work::Handshake => parts.latency = time,
             Work::Sleep => parts.sleep = time,
             Work::Overhead => parts.overhead = time,
             Work::Compute(flops) => {
@@ -127,32 +126,12 @@ impl<'a> Scales<'a> {
 }
 
 /// The actions of one process that have one name and come from one place in the program.
-#[derive(Debug, Clone, Copy, Eq)]
-pub struct Site<'a> {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Site {
     /// Whose they are. A message is its sender's.
     pub process: u32,
-    /// As in [`Roster::name`].
-    pub name: &'static str,
-    /// As in [`Roster::location`].
-    pub location: Option<&'a str>,
-}
-
-// Every step of a path looks its site up, so the name is not read unless it has to be.
-impl Hash for Site<'_> {
-    #[inline(always)]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(u64::from(self.process) << 8 | self.name.len() as u64);
-        self.location.iter().for_each(|location| location.hash(state));
-    }
-}
-
-impl PartialEq for Site<'_> {
-    #[inline(always)]
-    fn eq(&self, other: &Self) -> bool {
-        self.process == other.process
-            && (std::ptr::eq(self.name, other.name) || self.name == other.name)
-            && self.location == other.location
-    }
+    /// Their name and their place.
+    pub label: Label,
 }
 
 /// A part of the path.
@@ -178,6 +157,8 @@ pub struct Step {
     pub process: u32,
     /// The index of that process's action.
     pub action: u32,
+    /// Its name and its place in the program.
+    pub label: Label,
     /// When it starts.
     pub start: Time,
     /// How long it takes.
@@ -203,9 +184,9 @@ pub struct Stretch {
 
 /// A chain of activities; once a replay is over, its critical path.
 #[derive(Debug, Default)]
-pub struct Path<'a> {
+pub struct Path {
     /// All of its time, by site.
-    pub sites: FxHashMap<Site<'a>, Weight>,
+    pub sites: FxHashMap<Site, Weight>,
     /// The part of the contention that is for cores.
     pub core_contention: Duration,
     /// Its longest activities, from the longest. Of equals, the earliest.
@@ -216,17 +197,13 @@ pub struct Path<'a> {
     pub is_thinned: bool,
 }
 
-impl<'a> Path<'a> {
+impl Path {
     /// Chains are added up from their end, so this activity comes just before the last one added.
-    pub(super) fn add(&mut self, link: &Link, scales: &Scales<'a>) {
-        let (Link { process, action, start, end, work }, roster) = (*link, scales.roster);
+    pub(super) fn add(&mut self, link: &Link, scales: &Scales<'_>) {
+        let Link { process, action, label, start, end, work } = *link;
         let length = scales.round(end.elapsed()) - scales.round(start.elapsed());
         let time = scales.weigh(link, length);
-        let site = Site {
-            process,
-            name: roster.name(process, action),
-            location: roster.location(process, action),
-        };
+        let site = Site { process, label };
         match self.sites.get_mut(&site) {
             Some(weight) => *weight += Weight { steps: 1, time },
             None => _ = self.sites.insert(site, Weight { steps: 1, time }),
@@ -240,7 +217,7 @@ impl<'a> Path<'a> {
                 (process, process, None)
             }
         };
-        self.consider(Step { process, action, start, length, time, message });
+        self.consider(Step { process, action, label, start, length, time, message });
         if scales.outline {
             match self.outline.last_mut() {
                 Some(next) if next.start == end && [to, next.from, next.to] == [from; 3] => {
@@ -253,7 +230,7 @@ impl<'a> Path<'a> {
     }
 
     /// Adds another part of the same chain.
-    pub(super) fn absorb(&mut self, mut other: Self, scales: &Scales<'a>) {
+    pub(super) fn absorb(&mut self, mut other: Self, scales: &Scales<'_>) {
         // The smaller is the one to go through, or a long run would take quadratic time.
         if other.sites.len() + other.outline.len() > self.sites.len() + self.outline.len() {
             std::mem::swap(self, &mut other);

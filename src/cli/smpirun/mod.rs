@@ -199,7 +199,7 @@ fn replay(Inputs { workload, scenario, .. }: &Inputs, log: &mut Log) -> Result<(
     let started = Instant::now();
     let simulate = |observer: Option<&mut dyn Observer>| -> Result<Outcome> {
         let observer = observer.map(|observer| observer as _);
-        Ok(study::simulate(workload, scenario, Watchers { observer, progress: None })?)
+        Ok(study::simulate(workload, scenario, Watchers { observer, ..Watchers::default() })?)
     };
     log.write(Topic::Map, |channel, out| channel.write_map(out, scenario));
 

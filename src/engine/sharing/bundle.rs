@@ -57,6 +57,10 @@ impl Solver {
         self.flows.in_use()
     }
 
+    pub fn token(&self, flow: u32) -> u32 {
+        self.flows[flow].token
+    }
+
     /// A bundle with no flow yet, to be closed when no more will come. No link may be listed twice.
     pub fn open(&mut self, demand: Demand, loads: &[Load]) -> u32 {
         let first_hop = match self.spare_hops.get_mut(loads.len()).and_then(Vec::pop) {

@@ -11,9 +11,12 @@ impl MachineFile {
     pub(super) fn read_changes(&self) -> Result<Vec<Change>, PlatformError> {
         let machine = &self.machine;
         let mut changes = vec![Change::Base(Base::Plain)];
-        for (section, table) in
-            [("model", &machine.model), ("mpi", &machine.mpi), ("noise", &machine.noise)]
-        {
+        for (section, table) in [
+            ("model", &machine.model),
+            ("mpi", &machine.mpi),
+            ("noise", &machine.noise),
+            ("files", &machine.files),
+        ] {
             for (field, value) in table {
                 let key = format!("{section}.{field}");
                 let change = keys::change(&key, value);

@@ -61,6 +61,8 @@ pub struct Machine {
     pub mpi: Table,
     #[serde(default)]
     pub noise: Table,
+    #[serde(default)]
+    pub files: Table,
     /// SimGrid options, by name.
     #[serde(default)]
     pub options: BTreeMap<String, Value>,

@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 
 use super::parts::{Width, card, colour_scale, legend, note, section};
 use super::ranks::RankGroups;
-use crate::analysis::{Lanes, Occupation, Roster, SizeClass};
-use crate::replay::ActionSpan;
+use crate::analysis::{Lanes, SizeClass, Span};
 use crate::report::outline::{Bar, Section, Table};
 use crate::study::Drawing;
 use crate::units::{Bytes, Duration, Time};
@@ -15,7 +14,7 @@ use crate::words::grouped;
 
 /// The script gets dates as whole numbers of these parts of the makespan, which are short to write.
 const TICKS: f64 = 1e9;
-/// In the order of [`Occupation`].
+/// In the order of [`Occupation`](crate::analysis::Occupation).
 const OCCUPATIONS: [&str; 4] = ["compute", "sleep", "point-to-point", "collectives"];
 /// Each uses only what those before it define.
 pub const SCRIPTS: [&str; 5] = [
@@ -57,9 +56,7 @@ pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
     });
     let mut remarks = Vec::new();
     match &lanes {
-        Lanes::Actions(lanes) => {
-            (data["spans"], data["names"]) = spans(lanes, drawing.roster, tick)
-        }
+        Lanes::Actions(lanes) => (data["spans"], data["names"]) = spans(lanes, tick),
         Lanes::Shares(lanes) => {
             let percents = |lane: &Vec<[f64; 4]>| {
                 lane.iter().flatten().map(|share| (share * 100.0).round() as u8).collect::<Vec<_>>()
@@ -102,19 +99,12 @@ pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
 
 /// For each lane its start, then the length and the name's number of each action; and the names,
 /// each with its occupation.
-fn spans(
-    lanes: &[Vec<ActionSpan>],
-    roster: &Roster<'_>,
-    tick: impl Fn(Time) -> i64,
-) -> (Value, Value) {
+fn spans(lanes: &[Vec<Span>], tick: impl Fn(Time) -> i64) -> (Value, Value) {
     let mut names = IndexSet::new();
-    let mut lane = |spans: &Vec<ActionSpan>| {
+    let mut lane = |spans: &Vec<Span>| {
         let mut numbers = vec![spans.first().map_or(0, |span| tick(span.start))];
-        for &ActionSpan { process, action, start, end } in spans {
-            let name = (
-                roster.name(process, action),
-                Occupation::of(roster.action(process, action)) as u8,
-            );
+        for &Span { name, occupation, start, end } in spans {
+            let name = (name, occupation as u8);
             numbers.extend([tick(end) - tick(start), names.insert_full(name).0 as i64]);
         }
         numbers

@@ -26,7 +26,7 @@ impl<'t> Stopwatch<'t> {
 
     /// Whether an `init` can come after time 0. If none can, the replay is faster left unobserved.
     pub fn must_observe(&self, scenario: &Scenario) -> bool {
-        let starts_late = |rank| self.trace.program(rank).actions().skip(1).any(|it| it == INIT);
+        let starts_late = |rank| self.trace.cursor(rank).skip(1).any(|it| it == INIT);
         scenario.model.startup > Duration::ZERO || (0..self.trace.ranks()).any(starts_late)
     }
 
@@ -43,7 +43,7 @@ impl<'t> Stopwatch<'t> {
 
 impl Observer for Stopwatch<'_> {
     fn action(&mut self, span: &ActionSpan) {
-        if self.trace.program(span.process).action(span.action) == Some(INIT) {
+        if span.call == Some(&INIT) {
             self.inits[span.process as usize] = span.end;
         }
     }
@@ -114,8 +114,7 @@ impl<W: Write> Observer for ActionLines<'_, '_, W> {
         let Script { host, text, position } = &mut self.scripts[span.process as usize];
         let Some((line, _)) = text[*position..].split_once('\n') else { return };
         *position += line.len() + 1;
-        let action = self.stopwatch.trace.program(span.process).action(span.action);
-        let is_logged = !matches!(action, Some(Action::Marker(Marker::Init | Marker::Finalize)));
+        let is_logged = !matches!(span.call, Some(Action::Marker(Marker::Init | Marker::Finalize)));
         if is_logged && self.status.is_ok() {
             self.message.clear();
             let _ = write!(self.message, "{}{line} {:.6}", span.process, (span.end - span.start).0);

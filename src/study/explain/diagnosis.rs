@@ -10,7 +10,7 @@ use crate::analysis::{
     WaitMeter, Waits, Weight,
 };
 use crate::diagnostic::SourceLine;
-use crate::replay::{ActionSpan, Activity, Cause, FlowActivity, Observer, Watchers};
+use crate::replay::{ActionSpan, Activity, Cause, FlowActivity, Label, Observer, Watchers};
 use crate::scenario::Scenario;
 use crate::study::{Failure, simulate};
 use crate::trace::{ActionId, Workload};
@@ -185,14 +185,18 @@ fn observe<'a>(
     scenario: &'a Scenario,
     makespan: Time,
     picture: Option<&mut Picture<'a>>,
-) -> Result<(Diagnosis, Path<'a>), Failure> {
+) -> Result<(Diagnosis, Path), Failure> {
     let mut instruments = Instruments {
-        path: PathRecorder::new(roster, scenario, makespan, picture.is_some()),
+        path: PathRecorder::new(scenario, makespan, picture.is_some()),
         waits: WaitMeter::new(roster),
         links: LinkUse::new(scenario),
         picture,
     };
-    simulate(workload, scenario, Watchers { observer: Some(&mut instruments), progress: None })?;
+    simulate(
+        workload,
+        scenario,
+        Watchers { observer: Some(&mut instruments), ..Watchers::default() },
+    )?;
     let Instruments { path, waits, links, .. } = instruments;
     let (path, platform) = (path.finish(), &scenario.platform);
     let busy_link = |LinkLoad { link, messages, bytes, busy }| BusyLink {
@@ -211,19 +215,19 @@ fn observe<'a>(
 }
 
 impl CriticalPath {
-    fn new(path: &Path<'_>, roster: &Roster<'_>) -> Self {
+    fn new(path: &Path, roster: &Roster<'_>) -> Self {
         let mut whole = Weight::default();
         path.sites.values().for_each(|weight| whole += *weight);
         let lines = lines_of(&path.longest, roster);
         let step = |step: &Step| {
-            let Step { process, action, start, length, time, message } = *step;
+            let Step { process, action, label, start, length, time, message } = *step;
             let line = lines.get(&(process, action));
             PathStep {
                 rank: roster.label(process),
-                action: roster.name(process, action).to_owned(),
+                action: label.name.to_owned(),
                 at: line.map(ToString::to_string),
                 line: line.map(|line| line.text.clone()),
-                location: roster.location(process, action).map(str::to_owned),
+                location: roster.site(process, label).map(ToString::to_string),
                 to: message.map(|(to, _)| roster.label(to)),
                 bytes: message.map(|(_, bytes)| bytes),
                 start,
@@ -241,18 +245,23 @@ impl CriticalPath {
                 |site| Some(site.process),
                 |process| roster.label(process),
             ),
-            actions: heaviest(path, usize::MAX, |site| Some(site.name), str::to_owned),
-            locations: heaviest(path, LISTED, |site| site.location, str::to_owned),
+            actions: heaviest(path, usize::MAX, |site| Some(site.label.name), str::to_owned),
+            locations: heaviest(
+                path,
+                LISTED,
+                |site| roster.site(site.process, site.label).map(ToString::to_string),
+                |name| name,
+            ),
             longest: path.longest.iter().map(step).collect(),
         }
     }
 }
 
 /// The `count` keys with most time on the path. Of equals, the lowest.
-fn heaviest<'a, K: Ord>(
-    path: &Path<'a>,
+fn heaviest<K: Ord>(
+    path: &Path,
     count: usize,
-    key: impl Fn(&Site<'a>) -> Option<K>,
+    key: impl Fn(&Site) -> Option<K>,
     name: impl Fn(K) -> String,
 ) -> Vec<PathShare> {
     let mut weights = BTreeMap::<K, Weight>::new();
@@ -273,7 +282,7 @@ fn heaviest<'a, K: Ord>(
 /// The trace lines of `steps`, by process and action, from one pass over each job's files.
 fn lines_of(steps: &[Step], roster: &Roster<'_>) -> BTreeMap<(u32, u32), SourceLine> {
     let mut by_job = BTreeMap::<u32, Vec<ActionId>>::new();
-    for step in steps.iter().filter(|step| roster.action(step.process, step.action).is_some()) {
+    for step in steps.iter().filter(|step| ![Label::START, Label::EXIT].contains(&step.label)) {
         let rank = roster.rank(step.process).1;
         by_job.entry(step.process - rank).or_default().push(ActionId { rank, index: step.action });
     }
