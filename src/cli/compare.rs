@@ -1,17 +1,19 @@
 //! `mpireplay compare`.
 
+use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
-use mpireplay::collective::Choice;
-use mpireplay::diagnostic::excerpt;
-use mpireplay::study::{Advance, Trials};
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mpireplay::collective::Target;
+use mpireplay::study::{Advance, CompareOptions, Comparison, Export, Trials};
 use mpireplay::trace::CollectiveKind;
+use strum::VariantNames;
 
 use super::destination::Output;
 use super::html::{self, HtmlArgs};
 use super::inputs::{Inputs, ScenarioArgs, TraceArgs};
-use super::output::OutputArgs;
+use super::output::{Format, OutputArgs};
 use super::{Status, algorithms, progress};
 
 /// Rank the collective algorithms on a trace, or tune a decision table for it
@@ -20,7 +22,8 @@ use super::{Status, algorithms, progress};
 Examples:
   mpireplay compare trace.txt.gz -p cluster.xml
   mpireplay compare trace.txt.gz --collective allreduce --algorithm rdb,lr,ompi
-  mpireplay compare trace.txt.gz --tune -o tuned.toml")]
+  mpireplay compare trace.txt.gz --tune -o tuned.toml
+  mpireplay compare trace.txt.gz --tune --for openmpi -o rules.txt")]
 pub struct Args {
     #[command(flatten)]
     trace: TraceArgs,
@@ -34,9 +37,18 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Comparison")]
     algorithm: Vec<String>,
 
+    /// Replay every algorithm to its end, even one that can no longer win or place
+    #[arg(long, help_heading = "Comparison")]
+    exhaustive: bool,
+
     /// Find the best algorithm for each band of sizes, and print a table for --set table=FILE
     #[arg(long, help_heading = "Comparison")]
     tune: bool,
+
+    /// Tune with this library's algorithms, write its file to --output, and print mpirun's flags
+    #[arg(long = "for", value_name = "LIBRARY", requires = "tune", help_heading = "Comparison")]
+    #[arg(value_parser = PossibleValuesParser::new(Target::VARIANTS).try_map(|name| name.parse::<Target>()))]
+    target: Option<Target>,
 
     #[command(flatten)]
     scenario: ScenarioArgs,
@@ -50,8 +62,17 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let inputs = Inputs::load(&self.trace, &self.scenario)?;
+        let inputs = self.inputs()?;
         Output::check(&[self.output.path(), self.html.path()], &inputs.files)?;
+        let options = CompareOptions {
+            collectives: self.collective.clone(),
+            algorithms: self.algorithm.clone(),
+            exhaustive: self.exhaustive,
+            tune: self.tune,
+            target: self.target,
+            // The ranks may start in other folders than this one.
+            file: self.output.path().map(std::path::absolute).transpose()?,
+        };
         let comparison = {
             let progress = progress::bar(0, "replaying");
             let bar = &progress.bar;
@@ -59,47 +80,45 @@ impl Args {
                 Advance::Planned(replays) => bar.inc_length(replays),
                 Advance::Replayed => bar.inc(1),
             };
-            let mut trials = Trials::new(&inputs.workload, &inputs.scenario, &advance);
-            let kinds = self.kinds(trials.collectives())?;
-            if !self.algorithm.is_empty() {
-                trials.restrict_to(self.candidates(&kinds)?);
-            }
-            let mut comparison = trials.compare(&kinds)?;
-            if self.tune {
-                comparison.tuning = Some(trials.tune(&comparison)?);
-            }
-            comparison
+            Trials::new(&inputs.workload, &inputs.scenario, &options, &advance)?.compare()?
         };
         self.html.write(&comparison, &html::subject(&inputs.workload), &inputs.files)?;
-        self.output.warn_of(&comparison.approximations);
-        self.output.write(&comparison, &inputs.files)?;
+        match comparison.tuning.as_ref().and_then(|tuning| tuning.export.as_ref()) {
+            Some(export) => self.write_export(&comparison, export, &inputs)?,
+            None => {
+                self.output.warn_of(&comparison.approximations);
+                self.output.write(&comparison, &inputs.files)?;
+            }
+        }
         Ok(Status::Done.into())
     }
 
-    fn kinds(&self, called: Vec<CollectiveKind>) -> Result<Vec<CollectiveKind>> {
-        if let Some(absent) = self.collective.iter().find(|kind| !called.contains(kind)) {
-            let names: Vec<&str> = called.iter().map(|kind| kind.name()).collect();
-            let names = if names.is_empty() { "no collective".into() } else { names.join(", ") };
-            bail!("the trace has no {absent}; it calls {names}");
+    /// A table for a library is tuned under that library, unless the user has named a model.
+    fn inputs(&self) -> Result<Inputs> {
+        let Some(target) = self.target.filter(|_| !self.scenario.sets("mpi")) else {
+            return Inputs::load(&self.trace, &self.scenario);
+        };
+        let mut settings = self.scenario.settings()?;
+        let workload = self.trace.read()?;
+        if !target.includes(settings.scenario(&workload)?.selection.library()) {
+            settings.set("mpi", &target.to_string())?;
         }
-        Ok(if self.collective.is_empty() { called } else { self.collective.clone() })
+        Inputs::fit(workload, settings)
     }
 
-    fn candidates(&self, kinds: &[CollectiveKind]) -> Result<Vec<Choice>> {
-        let mut candidates = Vec::new();
-        for name in &self.algorithm {
-            let before = candidates.len();
-            candidates.extend(kinds.iter().flat_map(|kind| Choice::named(*kind, name)));
-            match kinds {
-                _ if candidates.len() > before => {}
-                [kind] => candidates.push(Choice::named(*kind, name)?),
-                _ => bail!(
-                    "none of the collectives compared has an algorithm called `{}`; \
-                     `mpireplay algorithms` lists them",
-                    excerpt(name)
-                ),
-            }
+    /// The output is the library's file, and the report goes where that leaves room for it.
+    fn write_export(
+        &self,
+        comparison: &Comparison,
+        export: &Export,
+        inputs: &Inputs,
+    ) -> Result<()> {
+        let (path, format) = (self.output.path(), self.output.typed_format());
+        if path.is_none() && format != Format::Table {
+            self.output.warn_of(&comparison.approximations);
+            return format.write(comparison, Output::stdout());
         }
-        Ok(candidates)
+        Output::open(path, &inputs.files)?.fill(|out| out.write_all(export.text.as_bytes()))?;
+        format.write(comparison, if path.is_some() { Output::stdout() } else { Output::stderr() })
     }
 }

@@ -93,6 +93,11 @@ impl ScenarioArgs {
         platform.is_none() && !places && cfg.is_empty() && set.is_empty()
     }
 
+    /// Whether `--set` gives `key` a value.
+    pub fn sets(&self, key: &str) -> bool {
+        self.set.iter().any(|(given, _)| given.trim() == key)
+    }
+
     /// The same as [`Self::settings`] applies, as text for a study.
     pub fn as_settings(&self) -> Result<Vec<Setting>> {
         let Self { platform, hostfile, map, ranks_per_node, cfg, set } = self;

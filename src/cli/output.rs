@@ -25,6 +25,17 @@ pub enum Format {
     Markdown,
 }
 
+impl Format {
+    pub fn write(self, result: &(impl Report + Csv + Serialize), output: Output) -> Result<()> {
+        output.fill(|out| match self {
+            Self::Table => terminal::write(result, out),
+            Self::Markdown => markdown::write(result, out),
+            Self::Json => json::write(result, out),
+            Self::Csv => csv::write(result, out),
+        })
+    }
+}
+
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
@@ -56,6 +67,11 @@ impl OutputArgs {
         self.chosen_format().unwrap_or(Format::Table)
     }
 
+    /// The format of a result that does not go to `--output`, whose ending then says nothing.
+    pub fn typed_format(&self) -> Format {
+        self.format.unwrap_or(Format::Table)
+    }
+
     /// Takes `format` unless the user has chosen one.
     pub fn default_to(&mut self, format: Format) {
         self.format = self.chosen_format().or(Some(format));
@@ -72,12 +88,7 @@ impl OutputArgs {
         result: &(impl Report + Csv + Serialize),
         inputs: &[PathBuf],
     ) -> Result<()> {
-        Output::open(self.path(), inputs)?.fill(|out| match self.format() {
-            Format::Table => terminal::write(result, out),
-            Format::Markdown => markdown::write(result, out),
-            Format::Json => json::write(result, out),
-            Format::Csv => csv::write(result, out),
-        })
+        self.format().write(result, Output::open(self.path(), inputs)?)
     }
 
     /// Warns of a result's approximations, unless its table is about to show them.

@@ -3,12 +3,9 @@
 use std::fmt;
 
 use super::catalog::algorithm::{Algorithm, REAL_MPICH, REAL_OPEN_MPI};
-use super::catalog::{algorithms, nearest_to_unavailable};
-use super::error::{CollectiveError, CollectiveProblem};
+use super::catalog::algorithms;
 use super::library::Library;
-use crate::diagnostic::excerpt;
 use crate::trace::CollectiveKind;
-use crate::units::Bytes;
 
 /// In a name, this ending stands for any arity.
 const ANY_ARITY: &str = "_N";
@@ -44,31 +41,15 @@ impl Choice {
         Self { kind, algorithm, name, meaning, arity: 0, segment: 0 }
     }
 
-    /// The algorithm called `name` for `kind`, such as `rdb`, `nary_4` or `pipeline@8KiB`. Names
-    /// are case-sensitive.
-    pub fn named(kind: CollectiveKind, name: &str) -> Result<Self, CollectiveError> {
-        let Some((bare, size)) = name.split_once('@') else { return Self::find(kind, name) };
-        let choice = Self::find(kind, bare)?;
-        let refusal = |fault| CollectiveProblem::BadSegment { name: excerpt(name), fault };
-        if !choice.algorithm.takes_segments {
-            return Err(CollectiveError::from(refusal("takes no size of segment"))
-                .help(format!("`mpireplay algorithms {kind}` shows those that do")));
-        }
-        let bytes = size.parse().ok().and_then(|Bytes(bytes)| i32::try_from(bytes).ok());
-        let bytes = bytes.ok_or_else(|| refusal("needs a size below 2GiB after its `@`"))?;
-        Ok(choice.with_segment(bytes.unsigned_abs()))
-    }
-
-    fn find(kind: CollectiveKind, name: &str) -> Result<Self, CollectiveError> {
-        Self::spellings(kind)
-            .find_map(|choice| match choice.stem() {
-                None => (choice.name == name).then_some(choice),
-                Some(stem) => {
-                    let arity = name.strip_prefix(stem)?.strip_prefix('_')?.parse().ok();
-                    Some(choice.with_arity(arity.filter(|arity| *arity > 0)?))
-                }
-            })
-            .ok_or_else(|| unknown(kind, name))
+    /// The row for `kind` that has `name`, which may end in an arity.
+    pub(super) fn in_catalog(kind: CollectiveKind, name: &str) -> Option<Self> {
+        Self::spellings(kind).find_map(|choice| match choice.stem() {
+            None => (choice.name == name).then_some(choice),
+            Some(stem) => {
+                let arity = name.strip_prefix(stem)?.strip_prefix('_')?.parse().ok();
+                Some(choice.with_arity(arity.filter(|arity| *arity > 0)?))
+            }
+        })
     }
 
     /// What `kind` uses when the user says nothing.
@@ -153,6 +134,11 @@ impl Choice {
         self.meaning == Meaning::Default
     }
 
+    /// Whether its name is one of the three that leave the decision to a library.
+    pub fn defers(&self) -> bool {
+        self.meaning != Meaning::Row
+    }
+
     /// Whether the two are one row of the catalog, whatever their names and parameters.
     pub fn shares_row_with(&self, other: &Self) -> bool {
         std::ptr::eq(self.algorithm, other.algorithm)
@@ -193,16 +179,4 @@ pub(super) fn exact_size(bytes: u64) -> String {
         20..30 => format!("{}MiB", bytes >> 20),
         _ => format!("{}GiB", bytes >> 30),
     }
-}
-
-fn unknown(kind: CollectiveKind, typed: &str) -> CollectiveError {
-    let name = excerpt(typed);
-    if let Some(nearest) = nearest_to_unavailable(kind, typed) {
-        return CollectiveError::from(CollectiveProblem::UnavailableAlgorithm { kind, name })
-            .help(nearest);
-    }
-    let names: Vec<String> = Choice::all(kind).map(|choice| choice.to_string()).collect();
-    CollectiveError::from(CollectiveProblem::UnknownAlgorithm { kind, name })
-        .help(format!("`mpireplay algorithms {kind}` lists them"))
-        .suggest(typed, names.iter().map(String::as_str))
 }

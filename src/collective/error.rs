@@ -24,6 +24,9 @@ pub enum CollectiveProblem {
     /// Neither we nor SimGrid have this name.
     #[error("there is no {kind} algorithm called `{name}`")]
     UnknownAlgorithm { kind: CollectiveKind, name: String },
+    /// We lack this name, and the libraries mean different things by it.
+    #[error("Open MPI and MPICH each have a {kind} algorithm called `{name}`")]
+    AmbiguousAlgorithm { kind: CollectiveKind, name: String },
     /// SimGrid has this name, but no schedule that can be reproduced.
     #[error("SimGrid's {kind} algorithm `{name}` is not available")]
     UnavailableAlgorithm { kind: CollectiveKind, name: String },

@@ -47,16 +47,7 @@ impl Library {
     }
 
     /// This library if it is a version of Open MPI, and otherwise the newest version.
-    pub(super) fn or_open_mpi(self) -> Self {
+    pub fn or_open_mpi(self) -> Self {
         if self == Self::OpenMpi4 { self } else { Self::OpenMpi }
-    }
-
-    /// Its name in running text.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::SimGrid => "SimGrid",
-            Self::OpenMpi | Self::OpenMpi4 => "Open MPI",
-            Self::Mpich => "MPICH",
-        }
     }
 }

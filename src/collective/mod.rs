@@ -37,7 +37,8 @@ mod decision;
 mod selection;
 mod table;
 
-// What the replay drives.
+// What the replay drives, and what goes back to a real library.
+mod export;
 mod schedule;
 
 pub use call::{Call, Slot, Step};
@@ -45,6 +46,7 @@ pub use catalog::algorithm::Algorithm;
 pub use catalog::algorithms;
 pub use choice::Choice;
 pub use error::{CollectiveError, CollectiveProblem, MAX_CALL_BYTES, MAX_SEGMENTS};
+pub use export::Target;
 pub use group::Group;
 pub use library::Library;
 pub use needs::Needs;

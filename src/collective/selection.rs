@@ -96,14 +96,24 @@ impl Selection {
             if let Some(table) = self.table().filter(|_| self.named(kind).is_none()) {
                 rules.extend_from_slice(table.rules(kind));
             }
-            // The blocks follow the rules of reduce_scatter, which already end as theirs would.
-            let is_implied = kind == ReduceScatterBlock && self.named[kind as usize].is_none();
-            let rest = self.fallback(kind);
-            if !rest.is_default() && !is_implied {
-                rules.push(Rule::always(rest));
-            }
+            // Unless they are named, the blocks go by the rules of reduce_scatter, which then end
+            // as their own would. A rule for every call would hide those.
+            let is_implied = kind == ReduceScatterBlock
+                && self.named(kind).is_none()
+                && self.table().is_some_and(|table| !table.rules(ReduceScatter).is_empty());
+            rules.extend(self.departure(kind).filter(|_| !is_implied).map(Rule::always));
         }
         rules
+    }
+
+    /// What a name or a selector gives `kind` in place of the library's own decision.
+    pub fn departure(&self, kind: CollectiveKind) -> Option<Choice> {
+        let choice = self.fallback(kind).under(self.library);
+        let is_own = match self.library {
+            Library::SimGrid => choice.is_default(),
+            real => choice.is_alias_of(&Choice::default_for(kind).under(real)),
+        };
+        (!is_own).then_some(choice)
     }
 
     /// What every call of `kind` uses; `None` if a decision table has a say.
@@ -161,7 +171,8 @@ impl Selection {
                 task.library = task.library.or_open_mpi();
                 match ruled.filter(|_| !task.nonblocking) {
                     Some(choice) => decision::chosen(choice, task),
-                    None => decision::selected(Selector::Tuned, task),
+                    None if table.displaces_han() => decision::selected(Selector::Tuned, task),
+                    None => decision::selected(Selector::OpenMpi, task),
                 }
             }
         }

@@ -11,6 +11,7 @@ pub(super) struct CallClass {
     pub kind: CollectiveKind,
     pub ranks: u32,
     pub size: Option<u64>,
+    pub element: u64,
 }
 
 #[derive(Debug, Default)]
@@ -47,7 +48,8 @@ impl Census {
                 if ranks[0] == rank {
                     let ranks = ranks.len() as u32;
                     let size = decision_size(kind, call.count, &call.counts, call.element, ranks);
-                    *self.calls.entry(CallClass { kind, ranks, size }).or_default() += 1;
+                    let class = CallClass { kind, ranks, size, element: call.element };
+                    *self.calls.entry(class).or_default() += 1;
                     self.nonblocking[kind as usize] |= request != Request::Blocking;
                 }
             }
@@ -58,7 +60,7 @@ impl Census {
     fn add_fence(&mut self, members: &[u32], rank: u32) {
         if members[0] == rank {
             let (kind, ranks) = (CollectiveKind::Barrier, members.len() as u32);
-            *self.calls.entry(CallClass { kind, ranks, size: None }).or_default() += 1;
+            *self.calls.entry(CallClass { kind, ranks, size: None, element: 1 }).or_default() += 1;
         }
     }
 
@@ -68,6 +70,22 @@ impl Census {
 
     pub fn calls(&self, kind: CollectiveKind) -> u64 {
         self.classes(kind).map(|class| self.calls[&class]).sum()
+    }
+
+    pub fn kinds(&self) -> Vec<CollectiveKind> {
+        CollectiveKind::ALL.into_iter().filter(|kind| self.calls(*kind) > 0).collect()
+    }
+
+    /// The size of the largest call of `kind`.
+    pub fn largest(&self, kind: CollectiveKind) -> u64 {
+        self.classes(kind).filter_map(|class| class.size).max().unwrap_or(0)
+    }
+
+    /// The messages that the calls of `kind` would take if each rank sent one to each.
+    pub fn meetings(&self, kind: CollectiveKind) -> u64 {
+        let of =
+            |class: CallClass| self.calls[&class].saturating_mul(u64::from(class.ranks).pow(2));
+        self.classes(kind).map(of).fold(0, u64::saturating_add)
     }
 
     pub fn has_nonblocking(&self, kind: CollectiveKind) -> bool {

@@ -1,11 +1,14 @@
 //! Ranks the algorithms of each collective by the makespan of the whole workload.
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::trials::{Times, Trials};
-use super::{Approximation, Failure, PlatformResult, SCHEMA, Setup, Tuning, simulate};
-use crate::collective::{Choice, CollectiveProblem};
+use super::trials::{Times, Trial, Trials};
+use super::{
+    Approximation, Failure, LibraryNames, PlatformResult, SCHEMA, Setup, Tuning, simulate,
+};
+use crate::collective::{Choice, CollectiveProblem, Library};
 use crate::replay::{ReplayError, Watchers};
 use crate::trace::CollectiveKind;
 use crate::units::{Duration, Time};
@@ -49,6 +52,8 @@ pub struct Ranking {
     pub current: Option<String>,
     /// Best first.
     pub algorithms: Vec<Ranked>,
+    /// Those whose replays were stopped, since they could neither win nor place.
+    pub slower: Vec<Slower>,
     /// Those that cannot run this workload.
     pub not_applicable: Vec<NotApplicable>,
     #[serde(skip)]
@@ -64,6 +69,8 @@ pub struct Ranked {
     pub name: String,
     /// Other names for the same schedule.
     pub aliases: Vec<String>,
+    /// Its names in the libraries that have it.
+    pub libraries: LibraryNames,
     /// Of the whole workload.
     pub makespan: Time,
     /// Against the current makespan, as a fraction; below 0 is faster.
@@ -78,6 +85,17 @@ pub struct Ranked {
     pub(super) choice: Choice,
 }
 
+/// An algorithm whose replay was stopped.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Slower {
+    /// What `--set` takes.
+    pub name: String,
+    /// Its names in the libraries that have it.
+    pub libraries: LibraryNames,
+    /// Its makespan is above this.
+    pub slower_than: Time,
+}
+
 /// An algorithm that cannot run the workload.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct NotApplicable {
@@ -88,42 +106,51 @@ pub struct NotApplicable {
 }
 
 impl Trials<'_> {
-    /// Ranks the algorithms of `kinds`. Fails only if the current choices cannot be replayed.
-    pub fn compare(&self, kinds: &[CollectiveKind]) -> Result<Comparison, Failure> {
+    /// Ranks the algorithms, and tunes a table if one was asked for. Fails only if the current
+    /// choices cannot be replayed.
+    pub fn compare(&self) -> Result<Comparison, Failure> {
         // Alone and first, so that a trace that deadlocks is not replayed a hundred times.
         let outcome = simulate(self.workload, self.scenario, Watchers::default())?;
-        let (start, baseline) = (&self.scenario.selection, Times::of(&outcome));
-        let kinds = CollectiveKind::ALL.into_iter().filter(|kind| kinds.contains(kind));
-        let schedules: Vec<_> = kinds.flat_map(|kind| self.schedules(kind)).collect();
-        let is_current = |names: &[Choice]| start.sole_choice(names[0].kind()) == Some(names[0]);
-        let others = schedules.iter().filter(|names| !is_current(names));
-        let selections = others.map(|names| start.with(names[0])).collect();
-        let mut results = self.replay_each(selections).into_iter();
-
-        let mut collectives = Vec::new();
-        for same_kind in schedules.chunk_by(|one, next| one[0].kind() == next[0].kind()) {
-            let mut ranking = self.empty_ranking(same_kind[0][0].kind(), &baseline);
-            for names in same_kind {
-                let current = is_current(names);
-                let result = if current { None } else { results.next() };
-                match result.unwrap_or(Ok(baseline)) {
-                    Ok(times) => ranking.add(names, current, &times, baseline.makespan),
-                    Err(error) => ranking.refuse(names[0], &error),
-                }
-            }
-            ranking.sort();
-            collectives.push(ranking);
-        }
+        let baseline = Times::of(&outcome);
+        let kinds = self.candidates.kinds.par_iter();
+        let mut collectives: Vec<Ranking> = kinds.map(|kind| self.rank(*kind, &baseline)).collect();
         collectives.sort_by(|one, other| other.time.0.total_cmp(&one.time.0));
+        let tuning = self.options.tune.then(|| self.tune(&collectives, baseline.makespan));
         Ok(Comparison {
             schema: SCHEMA,
             makespan: baseline.makespan,
-            setup: Setup::of(self.workload, self.scenario, &outcome),
             platform: PlatformResult::of(self.scenario),
+            setup: Setup::of(self.workload, self.scenario, &outcome),
             collectives,
-            tuning: None,
+            tuning: tuning.transpose()?,
             approximations: Approximation::all(self.workload, Some(&outcome)),
         })
+    }
+
+    fn rank(&self, kind: CollectiveKind, baseline: &Times) -> Ranking {
+        let selection = &self.scenario.selection;
+        let (current, library) = (selection.sole_choice(kind), selection.library());
+        let schedules = self.schedules(kind, self.census.largest(kind), current);
+        let is_current = |names: &[Choice]| Some(names[0]) == current;
+        let others: Vec<Choice> =
+            schedules.iter().filter(|names| !is_current(names)).map(|names| names[0]).collect();
+        let mut trials = self.race(kind, &others, baseline).into_iter();
+        let mut ranking = self.empty_ranking(kind, baseline);
+        for names in &schedules {
+            let trial = if is_current(names) { None } else { trials.next() };
+            match trial {
+                None => ranking.add(names, library, baseline, baseline).current = true,
+                Some(Trial::Finished(times)) => _ = ranking.add(names, library, &times, baseline),
+                Some(Trial::Failed(error)) => ranking.refuse(names[0], &error),
+                Some(Trial::SlowerThan(slower_than)) => ranking.slower.push(Slower {
+                    name: names[0].to_string(),
+                    libraries: LibraryNames::of(names[0], library),
+                    slower_than,
+                }),
+            }
+        }
+        ranking.sort();
+        ranking
     }
 
     fn empty_ranking(&self, kind: CollectiveKind, baseline: &Times) -> Ranking {
@@ -135,6 +162,7 @@ impl Trials<'_> {
             share: if time > Duration::ZERO { time / baseline.makespan.elapsed() } else { 0.0 },
             current: self.scenario.selection.sole_choice(kind).map(|now| now.to_string()),
             algorithms: Vec::new(),
+            slower: Vec::new(),
             not_applicable: Vec::new(),
             kind,
         }
@@ -142,18 +170,27 @@ impl Trials<'_> {
 }
 
 impl Ranking {
-    fn add(&mut self, names: &[Choice], current: bool, times: &Times, baseline: Time) {
+    fn add(
+        &mut self,
+        names: &[Choice],
+        library: Library,
+        times: &Times,
+        baseline: &Times,
+    ) -> &mut Ranked {
+        let index = self.algorithms.len();
         self.algorithms.push(Ranked {
             place: 0,
             name: names[0].to_string(),
             aliases: names[1..].iter().map(Choice::to_string).collect(),
             makespan: times.makespan,
-            change: change(baseline, times.makespan),
+            change: change(baseline.makespan, times.makespan),
             time: times.collectives[self.kind as usize],
-            current,
+            current: false,
+            libraries: LibraryNames::of(names[0], library),
             summary: names[0].algorithm().summary,
             choice: names[0],
         });
+        &mut self.algorithms[index]
     }
 
     fn refuse(&mut self, choice: Choice, error: &ReplayError) {

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::gate::Measure;
+use crate::collective::{CollectiveProblem, Library, Target};
 use crate::diagnostic::Diagnostic;
 use crate::input::InputError;
 use crate::scenario::{ScenarioError, ScenarioProblem};
-use crate::trace::{TraceError, TraceProblem};
+use crate::trace::{CollectiveKind, TraceError, TraceProblem};
 use crate::words::counted;
 
 /// A study that cannot be run, or results that cannot be used.
@@ -45,6 +46,19 @@ pub enum StudyProblem {
     BadRange { range: String, fault: &'static str },
     #[error("the sweep has over {} points, which is the limit", super::sweep::MAX_POINTS)]
     TooManyPoints,
+
+    #[error("the trace has no {absent}; it calls {called}")]
+    NotCalled { absent: CollectiveKind, called: String },
+    #[error(transparent)]
+    Choice(CollectiveProblem),
+    #[error("none of the collectives compared has an algorithm called `{0}`")]
+    NoSuchAlgorithm(String),
+    #[error("a table for `{target}` cannot be tuned under the MPI model `{library}`")]
+    OtherLibrary { target: Target, library: Library },
+    #[error("a table for `{0}` cannot start from one in another format")]
+    OtherTable(Target),
+    #[error("a table for `{target}` cannot give {kind} the algorithm `{name}`")]
+    NotExportable { target: Target, kind: CollectiveKind, name: String },
 
     #[error("`{0}` is not a percentage from 0, such as 5 or 2.5%")]
     BadPercent(String),

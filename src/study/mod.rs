@@ -3,6 +3,7 @@
 //! A result is plain data. Its JSON form is part of the command-line contract.
 
 mod algorithms;
+mod candidates;
 mod census;
 mod check;
 mod compare;
@@ -13,6 +14,7 @@ mod failure;
 pub mod gate;
 mod labels;
 mod platform;
+mod race;
 mod run;
 mod setup;
 mod stored;
@@ -21,9 +23,10 @@ mod timeline;
 mod trials;
 mod tune;
 
-pub use algorithms::{AlgorithmList, ListedAlgorithm, ListedCollective};
+pub use algorithms::{AlgorithmList, LibraryNames, ListedAlgorithm, ListedCollective};
+pub use candidates::CompareOptions;
 pub use check::{CheckResult, Finding, Severity, check};
-pub use compare::{Comparison, NotApplicable, Ranked, Ranking};
+pub use compare::{Comparison, NotApplicable, Ranked, Ranking, Slower};
 pub use error::{StudyError, StudyProblem};
 pub use explain::{
     BusyLink, CriticalPath, Diagnosis, Drawing, Efficiency, ExplainError, ExplainOptions,
@@ -40,7 +43,7 @@ pub use setup::{Condition, Setup};
 pub use stored::Stored;
 pub use timeline::{TimelinePlan, Track, Tracks};
 pub use trials::{Advance, Trials};
-pub use tune::Tuning;
+pub use tune::{Export, Tuning};
 
 use crate::replay::{self, Outcome, Watchers};
 use crate::scenario::Scenario;

@@ -2,8 +2,10 @@
 
 use rayon::prelude::*;
 
+use super::StudyError;
+use super::candidates::{Candidates, CompareOptions};
 use super::census::Census;
-use crate::collective::{Choice, Selection};
+use crate::collective::{Choice, Library, Selection};
 use crate::replay::{Outcome, ReplayError, Watchers, replay};
 use crate::scenario::Scenario;
 use crate::trace::{CollectiveKind, Workload};
@@ -22,9 +24,18 @@ pub enum Advance {
 pub struct Trials<'a> {
     pub(super) workload: &'a Workload,
     pub(super) scenario: &'a Scenario,
+    pub(super) options: &'a CompareOptions,
     pub(super) census: Census,
-    candidates: Vec<Choice>,
+    pub(super) candidates: Candidates,
     progress: &'a (dyn Fn(Advance) + Sync),
+}
+
+/// How one replay came out.
+pub(super) enum Trial {
+    Finished(Box<Times>),
+    /// It was stopped at this time.
+    SlowerThan(Time),
+    Failed(ReplayError),
 }
 
 impl<'a> Trials<'a> {
@@ -32,60 +43,73 @@ impl<'a> Trials<'a> {
     pub fn new(
         workload: &'a Workload,
         scenario: &'a Scenario,
+        options: &'a CompareOptions,
         progress: &'a (dyn Fn(Advance) + Sync),
-    ) -> Self {
-        let candidates = CollectiveKind::ALL.into_iter().flat_map(Choice::all).collect();
-        Self { workload, scenario, census: Census::of(workload), candidates, progress }
+    ) -> Result<Self, StudyError> {
+        let census = Census::of(workload);
+        let candidates = Candidates::new(options, &scenario.selection, census.kinds())?;
+        Ok(Self { workload, scenario, options, census, candidates, progress })
     }
 
-    /// Tries only `candidates` against the current choices, instead of every algorithm.
-    pub fn restrict_to(&mut self, candidates: Vec<Choice>) {
-        self.candidates = candidates;
-    }
-
-    /// The collectives that the workload calls.
-    pub fn collectives(&self) -> Vec<CollectiveKind> {
-        CollectiveKind::ALL.into_iter().filter(|kind| self.census.calls(*kind) > 0).collect()
-    }
-
-    /// The names of `kind`'s algorithms, with those that would give the same replay together.
-    /// The current choice is first among its own.
-    pub(super) fn schedules(&self, kind: CollectiveKind) -> Vec<Vec<Choice>> {
-        let current = self.scenario.selection.sole_choice(kind);
-        let mut schedules: Vec<Vec<Choice>> = Vec::new();
-        let candidates = self.candidates.iter().copied().filter(|choice| choice.kind() == kind);
+    /// The names of the algorithms to try for calls of `kind` of up to `bytes`, with those that
+    /// would give the same replay together. `current` is among them, and first among its own.
+    pub(super) fn schedules(
+        &self,
+        kind: CollectiveKind,
+        bytes: u64,
+        current: Option<Choice>,
+    ) -> Vec<Vec<Choice>> {
         let library = self.scenario.selection.library();
+        let candidates = self.candidates.of(kind, bytes).into_iter();
+        let mut schedules: Vec<Vec<Choice>> = Vec::new();
         for choice in candidates.map(|choice| choice.under(library)).chain(current) {
-            match schedules.iter_mut().find(|names| self.is_same(&names[0], &choice)) {
-                Some(names) if names.contains(&choice) => {}
-                Some(names) if Some(choice) == current => names.insert(0, choice),
-                Some(names) => names.push(choice),
-                None => schedules.push(vec![choice]),
+            let index = schedules.iter().position(|names| self.is_same(&names[0], &choice));
+            let Some(names) = index.map(|index| &mut schedules[index]) else {
+                schedules.push(vec![choice]);
+                continue;
+            };
+            if Some(choice) == current {
+                names.retain(|name| *name != choice);
+                names.insert(0, choice);
+            } else if !names.contains(&choice) {
+                names.push(choice);
             }
         }
         schedules
     }
 
-    /// Non-blocking calls tell `default` from its names.
+    /// SimGrid's non-blocking calls tell `default` from its other names.
     fn is_same(&self, one: &Choice, other: &Choice) -> bool {
-        one.is_alias_of(other)
-            && (one.is_default() == other.is_default() || !self.census.has_nonblocking(one.kind()))
+        let is_told_apart = self.scenario.selection.library() == Library::SimGrid
+            && self.census.has_nonblocking(one.kind());
+        one.is_alias_of(other) && (one.is_default() == other.is_default() || !is_told_apart)
     }
 
-    /// One replay for each selection, in parallel.
+    /// One replay for each selection, in parallel. None goes on past `limit`.
     pub(super) fn replay_each(
         &self,
         selections: Vec<Selection>,
-    ) -> Vec<Result<Times, ReplayError>> {
+        limit: Option<Time>,
+    ) -> Vec<Trial> {
         (self.progress)(Advance::Planned(selections.len() as u64));
         let replay_with = |selection| {
             let scenario = Scenario { selection, ..self.scenario.clone() };
             let outcome = replay(self.workload, &scenario, Watchers::default());
             (self.progress)(Advance::Replayed);
-            outcome.map(|outcome| Times::of(&outcome))
+            match (outcome, limit) {
+                (Ok(outcome), Some(limit)) if outcome.makespan > limit => Trial::SlowerThan(limit),
+                (Ok(outcome), _) => Trial::Finished(Box::new(Times::of(&outcome))),
+                (Err(error), _) => Trial::Failed(error),
+            }
         };
         // Replays differ a hundredfold in length, so each is a job of its own.
         selections.into_par_iter().with_max_len(1).map(replay_with).collect()
+    }
+}
+
+impl Trial {
+    pub fn makespan(&self) -> Option<Time> {
+        if let Self::Finished(times) = self { Some(times.makespan) } else { None }
     }
 }
 

@@ -97,11 +97,15 @@ struct Fact {
     name: String,
     collective: String,
     ranks: u32,
+    /// The ranks of each node, if there are several.
+    nodes: Option<Vec<usize>>,
     bytes: u64,
     root: Option<u32>,
     messages: u64,
     total_bytes: u64,
     pairs: Option<Vec<(u32, u32, u64, u64)>>,
+    /// The messages and bytes that each rank sends.
+    sent: Option<Vec<(u64, u64)>>,
     /// The rules file that Open MPI was given.
     rules: Option<String>,
 }
@@ -110,7 +114,7 @@ struct Fact {
 fn departures(file: &str, library: Library) -> Vec<String> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/real-collectives");
     let text = std::fs::read_to_string(format!("{folder}/{file}")).unwrap();
-    assert!(text.lines().count() > 100);
+    assert!(text.lines().count() > 20);
     let departure = |line: &str| {
         let fact: Fact = serde_json::from_str(line).unwrap();
         let kind = CollectiveKind::from_name(fact.collective.trim_start_matches('i')).unwrap();
@@ -120,10 +124,17 @@ fn departures(file: &str, library: Library) -> Vec<String> {
         if let Some(rules) = &fact.rules {
             selection.set_table(DecisionTable::parse(file.as_ref(), rules).unwrap());
         }
-        let traffic = call.traffic(&selection, &nodes(1, fact.ranks));
+        let sizes = fact.nodes.unwrap_or(vec![fact.ranks as usize]);
+        let group = Group::new((0..).zip(sizes).flat_map(|(node, ranks)| vec![node; ranks]));
+        let traffic = call.traffic(&selection, &group);
+        let sent_by = |rank| {
+            totals(&traffic.range((rank, 0)..(rank + 1, 0)).map(|(k, v)| (*k, *v)).collect())
+        };
+        let sent: Vec<_> = (0..fact.ranks).map(sent_by).collect();
         let agrees = totals(&traffic) == (fact.messages, fact.total_bytes)
+            && fact.sent.is_none_or(|observed| sent == observed)
             && fact.pairs.is_none_or(|pairs| traffic == traffic_of(&pairs));
-        (!agrees).then(|| format!("{} {}", fact.name, fact.rules.unwrap_or_default()))
+        (!agrees).then(|| format!("{} {sent:?} {}", fact.name, fact.rules.unwrap_or_default()))
     };
     text.lines().filter_map(departure).collect()
 }
@@ -133,6 +144,17 @@ fn both_versions_of_open_mpi_send_what_was_observed() {
     for library in [Library::OpenMpi, Library::OpenMpi4] {
         assert_eq!(departures("facts.jsonl", library), [""; 0], "{library}");
     }
+}
+
+#[test]
+fn open_mpi_4_sends_what_was_observed_with_roots_odd_sizes_and_rules_files() {
+    assert_eq!(departures("version-4.jsonl", Library::OpenMpi4), [""; 0]);
+}
+
+#[test]
+fn han_and_mpich_send_what_was_observed_on_several_nodes() {
+    let han = departures("han.jsonl", Library::OpenMpi);
+    assert_eq!([han, departures("mpich.jsonl", Library::Mpich)].concat(), [""; 0]);
 }
 
 #[test]
@@ -204,8 +226,8 @@ fn mpich_chooses_by_size_among_ranks_that_are_alike() {
         (Allgather, 8, (64 << 10) - 1, "rdb"),
         (Allgather, 8, 64 << 10, "NTSLR"),
         (Allgather, 10, (8 << 10) - 1, "bruck"),
-        (Alltoall, 8, 256, "bruck"),
-        (Alltoall, 7, 256, "batches_32"),
+        (Alltoall, 9, 256, "bruck"),
+        (Alltoall, 8, 256, "batches_32"),
         (Alltoall, 40, 257, "batches_32"),
         (Alltoall, 8, (32 << 10) + 1, "pair"),
         (ReduceScatter, 8, 64 << 10, "mpich_pair"),

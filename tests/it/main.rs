@@ -4,6 +4,7 @@ mod calibrate;
 mod check;
 mod collective;
 mod collective_commands;
+mod collective_export;
 mod collective_libraries;
 mod collective_model;
 mod collective_proof;

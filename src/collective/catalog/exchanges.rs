@@ -105,8 +105,6 @@ pub static ALLGATHER: &[Algorithm] = &[
     row(&["3dmesh"], "Along each dimension of a 3D mesh",
         |task, script| burst::mesh_3d(task, script, 1)).needs(Needs::Mesh3d),
     SPARBIT,
-    row(&["linear"], "Rank 0 receives from each in turn, then sends to all at once",
-        composed::linear_allgather),
     row(&["GB"], "The chosen gather, then the chosen bcast", composed::gather_then_bcast),
     row(&["smp_simple"], "Within each host, among the hosts, then back to each rank",
         grouped::simple_allgather),

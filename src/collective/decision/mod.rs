@@ -66,14 +66,28 @@ pub(super) fn flat(task: &Task) -> Plan {
 /// What a real library does whichever algorithm is asked for.
 #[inline]
 fn unavoidable(task: &Task) -> Option<Plan> {
-    use CollectiveKind::{Alltoall, Alltoallv, Barrier, Gatherv, Scatterv};
-    let all_know_the_size = !matches!(task.kind, Barrier | Alltoallv | Gatherv | Scatterv);
+    use CollectiveKind::{Alltoall, Alltoallv};
     match task.library {
         Library::SimGrid => None,
-        _ if task.team.size == 1 || (task.count == 0 && all_know_the_size) => Some(Plan::NOTHING),
+        _ if task.team.size == 1 || (task.count == 0 && returns_if_empty(task)) => {
+            Some(Plan::NOTHING)
+        }
         _ if !(task.in_place && matches!(task.kind, Alltoall | Alltoallv)) => None,
         Library::Mpich => Some(Plan::of(pairwise::swaps_by_rank)),
         Library::OpenMpi | Library::OpenMpi4 => Some(Plan::of(pairwise::swaps_by_distance)),
+    }
+}
+
+/// Whether the library sends nothing for a call without data.
+fn returns_if_empty(task: &Task) -> bool {
+    use CollectiveKind::*;
+    match task.kind {
+        // No rank of these knows that the others have no data either.
+        Barrier | Alltoallv | Gatherv | Scatterv => false,
+        Gather | Scatter | Allgather | Allgatherv | Alltoall | Exscan => {
+            !task.nonblocking || task.library == Library::Mpich
+        }
+        Bcast | Reduce | Allreduce | ReduceScatter | ReduceScatterBlock | Scan => true,
     }
 }
 

@@ -66,13 +66,13 @@ pub fn cases(kind: CollectiveKind, nonblocking: bool) -> &'static [Case] {
             (&[], "reduce_scatter_allgather"),
         ],
         Alltoall if nonblocking => &[
-            (&[SizeBelow(32 * KIB + 1), RanksBelow(8)], "scattered"),
+            (&[SizeBelow(32 * KIB + 1), RanksBelow(9)], "scattered"),
             (&[SizeBelow(2 * KIB + 1)], "brucks"),
             (&[SizeBelow(32 * KIB + 1)], "scattered"),
             (&[], "pairwise"),
         ],
         Alltoall => &[
-            (&[SizeBelow(32 * KIB + 1), RanksBelow(8)], "scattered"),
+            (&[SizeBelow(32 * KIB + 1), RanksBelow(9)], "scattered"),
             (&[SizeBelow(256 + 1)], "brucks"),
             (&[SizeBelow(32 * KIB + 1)], "scattered"),
             (&[], "pairwise"),

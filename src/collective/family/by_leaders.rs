@@ -87,6 +87,10 @@ pub fn scan(task: &Task, script: &mut Script) -> Flow {
             }
         })?;
     }
+    // The blocking form tells the ranks of each host whether there is such a total.
+    if !task.nonblocking {
+        script.part(Bcast, &Task { element: 4, ..host.of(1) })?;
+    }
     if task.group.layout().host_of(task.team.me) == 0 {
         return Ok(());
     }

@@ -17,11 +17,6 @@ pub fn linear_allreduce(task: &Task, script: &mut Script) -> Flow {
     flat::scatter(task, script)
 }
 
-pub fn linear_allgather(task: &Task, script: &mut Script) -> Flow {
-    flat::gather_in_turn(task, script)?;
-    flat::scatter(&task.of(task.count * task.team.size), script)
-}
-
 pub fn binomial_reduce_scatter(task: &Task, script: &mut Script) -> Flow {
     whole_tree::up(task.team, script, task.bytes())?;
     flat::scatter(task, script)

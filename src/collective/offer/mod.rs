@@ -5,6 +5,7 @@
 
 mod listing;
 mod mpich;
+mod names;
 mod open_mpi;
 
 use std::sync::LazyLock;
@@ -64,7 +65,7 @@ fn resolve(listings: fn(CollectiveKind) -> &'static [Listing]) -> Offers {
     CollectiveKind::ALL.map(|kind| {
         let offer = |(number, listing): (u8, &Listing)| {
             let choice =
-                Choice::named(kind, listing.ours).expect("listings use the catalog's names");
+                Choice::in_catalog(kind, listing.ours).expect("listings use the catalog's names");
             let Body::Fixed(usual) = choice.algorithm().body else {
                 unreachable!("a listing names one schedule");
             };

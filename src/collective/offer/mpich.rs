@@ -4,6 +4,7 @@ use super::listing::{Listing, same, variant};
 use crate::collective::family::halving::Remainder;
 use crate::collective::family::whole_tree::First;
 use crate::collective::family::{completion, halving, ring, scatter_allgather, whole_tree};
+use crate::collective::task::Task;
 use crate::trace::CollectiveKind::{self, *};
 
 pub fn listings(kind: CollectiveKind) -> &'static [Listing] {
@@ -35,12 +36,16 @@ const BCAST: &[Listing] = &[
     same("scatter_ring_allgather", "scatter_LR_allgather"),
 ];
 
+fn remainder(task: &Task) -> Remainder {
+    if task.nonblocking { Remainder::InLast } else { Remainder::Spread }
+}
+
 const REDUCE: &[Listing] = &[
     same("binomial", "binomial"),
     variant("reduce_scatter_gather", "scatter_gather", |task, script| match halving::is_divisible(
         task,
     ) {
-        true => halving::reduce(task, script, Remainder::Spread),
+        true => halving::reduce(task, script, remainder(task)),
         false => whole_tree::binomial_reduce(task, script),
     }),
 ];
@@ -48,7 +53,7 @@ const REDUCE: &[Listing] = &[
 const ALLREDUCE: &[Listing] = &[
     same("recursive_doubling", "rdb"),
     variant("reduce_scatter_allgather", "rab_rdb", |task, script| {
-        halving::allreduce_if_divisible(task, script, Remainder::Spread)
+        halving::allreduce_if_divisible(task, script, remainder(task))
     }),
 ];
 

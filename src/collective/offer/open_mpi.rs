@@ -129,7 +129,7 @@ const NEIGHBOUR: Listing =
     variant("neighbor", "ompi_neighborexchange", ring::neighbour_exchange_or_ring);
 
 const ALLGATHER: &[Listing] = &[
-    same("linear", "linear"),
+    same("linear", "GB"),
     same("bruck", "bruck"),
     variant("recursive_doubling", "rdb", completion::allgather_or_bruck),
     same("ring", "NTSLR"),

@@ -3,6 +3,7 @@
 mod open_mpi_file;
 mod toml_file;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -12,6 +13,7 @@ use super::call::elements;
 use super::choice::Choice;
 use super::error::{CollectiveError, CollectiveProblem};
 use super::task::Task;
+use crate::diagnostic::SourceLine;
 use crate::input;
 use crate::trace::CollectiveKind;
 
@@ -32,6 +34,15 @@ impl Rule {
     /// The rule that gives `choice` to every call of its collective.
     pub fn always(choice: Choice) -> Self {
         Self { ranks: 1..=u32::MAX, from: 0, below: None, choice }
+    }
+
+    /// Its ranks as a table has them: `16`, `8-15` or `64+`.
+    pub fn ranks_as_text(&self) -> String {
+        match (*self.ranks.start(), *self.ranks.end()) {
+            (fewest, u32::MAX) => format!("{fewest}+"),
+            (fewest, most) if fewest == most => most.to_string(),
+            (fewest, most) => format!("{fewest}-{most}"),
+        }
     }
 
     /// Whether it is for a call of `size` bytes on `ranks` ranks.
@@ -67,7 +78,7 @@ pub enum TableFormat {
     #[default]
     Toml,
     /// A rules file of Open MPI's `tuned` component. As in Open MPI, it has no say in non-blocking
-    /// calls. The calls that it does not cover go by `tuned`'s fixed decisions, and never to han.
+    /// calls. It is taken to come with han turned off, if [that is needed](DecisionTable::displaces_han).
     OpenMpiRules,
 }
 
@@ -84,6 +95,9 @@ impl TableFormat {
         }
     }
 }
+
+/// Sizes in rising order, each with the algorithm that is used from it on, if a rule gives one.
+pub(super) type Bands = Vec<(u64, Option<Choice>)>;
 
 /// Rules, of which the first that covers a call decides it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -109,6 +123,11 @@ impl DecisionTable {
     pub fn parse(path: &Path, text: &str) -> Result<Self, CollectiveError> {
         if open_mpi_file::is_rules_file(text) {
             open_mpi_file::parse(path, text)
+        } else if text.trim_start().starts_with('{') {
+            let problem = CollectiveProblem::BadTable("it is JSON".to_owned());
+            Err(CollectiveError::from(problem)
+                .at(SourceLine::at_offset(path, text, 0))
+                .help("a table is TOML, or an Open MPI rules file of plain numbers"))
         } else {
             toml_file::parse(path, text)
         }
@@ -132,6 +151,33 @@ impl DecisionTable {
     /// The algorithm of the first rule for `kind` that covers a call of `size` on `ranks` ranks.
     pub fn decide(&self, kind: CollectiveKind, ranks: u32, size: u64) -> Option<Choice> {
         self.rules(kind).iter().find(|rule| rule.covers(ranks, size)).map(|rule| rule.choice)
+    }
+
+    /// Whether it is a rules file for a collective that han would take. In Open MPI 5 such a file
+    /// has an effect only if han is turned off.
+    pub fn displaces_han(&self) -> bool {
+        use CollectiveKind::*;
+        let of_han = [Barrier, Bcast, Reduce, Allreduce, Gather, Scatter, Allgather];
+        self.format == TableFormat::OpenMpiRules
+            && of_han.into_iter().any(|kind| !self.rules(kind).is_empty())
+    }
+
+    /// Its decisions for `kind`, from each rank count and each size at which they change.
+    pub(super) fn rows(&self, kind: CollectiveKind) -> Vec<(u32, Bands)> {
+        let (mut rank_counts, mut sizes) = (BTreeSet::from([1]), BTreeSet::from([0]));
+        for rule in self.rules(kind) {
+            rank_counts.insert(*rule.ranks.start());
+            rank_counts.extend(rule.ranks.end().checked_add(1));
+            sizes.insert(rule.from);
+            sizes.extend(rule.below);
+        }
+        let row = |ranks: u32| {
+            let mut bands: Bands =
+                sizes.iter().map(|size| (*size, self.decide(kind, ranks, *size))).collect();
+            bands.dedup_by_key(|band| band.1);
+            (ranks, bands)
+        };
+        rank_counts.into_iter().map(row).collect()
     }
 
     /// The algorithm for `task`, taken as a `kind`.

@@ -249,7 +249,7 @@ pub fn write(table: &DecisionTable, out: &mut fmt::Formatter<'_>) -> fmt::Result
     }
     line(out, listed.len(), "collectives")?;
     for (id, kind) in listed {
-        let rows = rows(table, *kind);
+        let rows = table.rows(*kind);
         writeln!(out)?;
         line(out, id, kind)?;
         line(out, rows.len(), "rank counts")?;
@@ -259,27 +259,6 @@ pub fn write(table: &DecisionTable, out: &mut fmt::Formatter<'_>) -> fmt::Result
         }
     }
     Ok(())
-}
-
-type Bands = Vec<(u64, Option<Choice>)>;
-
-/// What `table` decides for `kind`, from each rank count and each size at which that changes.
-fn rows(table: &DecisionTable, kind: CollectiveKind) -> Vec<(u32, Bands)> {
-    let (mut rank_counts, mut sizes) = (BTreeSet::from([1]), BTreeSet::from([0]));
-    for rule in table.rules(kind) {
-        rank_counts
-            .extend([*rule.ranks.start()].into_iter().chain(rule.ranks.end().checked_add(1)));
-        sizes.extend([rule.from].into_iter().chain(rule.below));
-    }
-    let row = |ranks: u32| {
-        let mut bands: Bands =
-            sizes.iter().map(|size| (*size, table.decide(kind, ranks, *size))).collect();
-        bands.dedup_by_key(|band| band.1);
-        (ranks, bands)
-    };
-    let mut rows: Vec<_> = rank_counts.into_iter().map(row).collect();
-    rows.dedup_by(|next, one| next.1 == one.1);
-    rows
 }
 
 fn write_rule(out: &mut fmt::Formatter<'_>, from: u64, choice: Option<Choice>) -> fmt::Result {

@@ -164,9 +164,8 @@ impl fmt::Display for Rule {
         out.write_str("{ ")?;
         match (*self.ranks.start(), *self.ranks.end()) {
             (..=1, u32::MAX) => {}
-            (fewest, u32::MAX) => write!(out, "ranks = \"{fewest}+\", ")?,
             (fewest, most) if fewest == most => write!(out, "ranks = {most}, ")?,
-            (fewest, most) => write!(out, "ranks = \"{fewest}-{most}\", ")?,
+            _ => write!(out, "ranks = \"{}\", ", self.ranks_as_text())?,
         }
         if self.from > 0 {
             write!(out, "from = {}, ", size_value(self.from))?;

@@ -22,7 +22,7 @@ impl Csv for Comparison {
             "aliases",
             "not_applicable",
         ];
-        rows.serialize((columns, SETUP_COLUMNS))?;
+        rows.serialize((columns, SETUP_COLUMNS, ["openmpi", "mpich", "slower_than"]))?;
         let setup = setup_cells(&self.setup);
         for ranking in &self.collectives {
             let collective = ranking.collective;
@@ -35,10 +35,15 @@ impl Csv for Comparison {
                     one.aliases.join(" "),
                     "",
                     &setup,
+                    (one.libraries.openmpi, one.libraries.mpich, ""),
                 ))?;
             }
+            for one in &ranking.slower {
+                let last = (one.libraries.openmpi, one.libraries.mpich, one.slower_than);
+                rows.serialize((collective, &one.name, [""; 7], &setup, last))?;
+            }
             for one in &ranking.not_applicable {
-                rows.serialize((collective, &one.name, [""; 6], &one.reason, &setup))?;
+                rows.serialize((collective, &one.name, [""; 6], &one.reason, &setup, [""; 3]))?;
             }
         }
         Ok(())

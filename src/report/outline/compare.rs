@@ -3,8 +3,10 @@
 use super::{
     Attachment, Bar, Block, Cell, Mark, Medium, Outline, Report, Section, Table, Weight, setup,
 };
-use crate::study::{Comparison, Ranked, Ranking};
-use crate::units::Time;
+use crate::collective::Rule;
+use crate::study::{Comparison, Ranked, Ranking, Tuning};
+use crate::trace::CollectiveKind;
+use crate::units::{Bytes, Time};
 use crate::words::{counted, grouped, percent, signed_percent};
 
 /// Bars end at this many times the current makespan, or one very slow algorithm would flatten all.
@@ -23,15 +25,12 @@ impl Report for Comparison {
         }
         outline = outline.with(self.overview());
         if let Some(tuning) = &self.tuning {
-            let (makespan, gain) = (tuning.makespan, change(tuning.change));
-            outline = outline.with(
-                Section::new("")
-                    .weight(Weight::Lead)
-                    .paragraph(format!("Replayed with the table below: {makespan} ({gain})"))
-                    .paragraph("Use it with --set table=FILE, and name no algorithm beside it."),
-            );
-            outline.attachment =
-                Some(Attachment { title: "Tuned table", text: tuning.table.clone() });
+            outline = outline.with(tuned(tuning));
+            // A library's file is an output of its own, which a terminal does not show twice.
+            if tuning.export.is_none() || medium != Medium::Terminal {
+                let text = tuning.export.as_ref().map_or(&tuning.table, |export| &export.text);
+                outline.attachment = Some(Attachment { title: "Tuned table", text: text.clone() });
+            }
         }
         // At a terminal a tuned table is the output, and the rankings would swamp it in comments.
         if self.tuning.is_none() || medium != Medium::Terminal {
@@ -64,6 +63,33 @@ impl Comparison {
     }
 }
 
+fn tuned(tuning: &Tuning) -> Section {
+    let (makespan, gain) = (tuning.makespan, change(tuning.change));
+    let section = Section::new("").weight(Weight::Lead);
+    let Some(export) = &tuning.export else {
+        return section
+            .paragraph(format!("Replayed with the table below: {makespan} ({gain})"))
+            .paragraph("Use it with --set table=FILE, and name no algorithm beside it.");
+    };
+    let rules: Vec<&Rule> =
+        CollectiveKind::ALL.into_iter().flat_map(|kind| tuning.rules.rules(kind)).collect();
+    if rules.is_empty() {
+        return section.paragraph("No rule beats the library's own choices, so the file has none.");
+    }
+    let table = Table::of(&rules)
+        .text("collective", |rule| rule.choice.kind())
+        .figure("ranks", |rule| rule.ranks_as_text())
+        .figure("from", |rule| Bytes(rule.from))
+        .figure("below", |rule| Cell::optional(rule.below.map(Bytes)))
+        .text("algorithm", |rule| rule.choice);
+    let flags = export.flags.iter().map(|flag| shlex::try_quote(flag).unwrap_or_default());
+    section
+        .paragraph(format!("Replayed with these rules: {makespan} ({gain})"))
+        .table(table)
+        .paragraph("To use them:")
+        .block(Block::Verbatim(format!("mpirun {} ...", flags.collect::<Vec<_>>().join(" "))))
+}
+
 /// Of those that tie for the first place, the current one.
 fn best(ranking: &Ranking) -> Option<&Ranked> {
     let mut winners = ranking.algorithms.iter().filter(|ranked| ranked.place == 1);
@@ -71,7 +97,8 @@ fn best(ranking: &Ranking) -> Option<&Ranked> {
 }
 
 fn has_a_choice(ranking: &Ranking) -> bool {
-    ranking.current.is_none() || ranking.algorithms.len() + ranking.not_applicable.len() > 1
+    ranking.current.is_none()
+        || ranking.algorithms.len() + ranking.slower.len() + ranking.not_applicable.len() > 1
 }
 
 fn finding(ranking: &Ranking) -> String {
@@ -100,13 +127,17 @@ fn section(ranking: &Ranking, current: Time) -> Section {
         .figure("makespan", |it| it.makespan)
         .figure("change", |it| if it.current { "current".to_owned() } else { change(it.change) })
         .figure(&format!("in {}", ranking.collective), |it| it.time)
+        .text("in Open MPI", |it| Cell::optional(it.libraries.in_open_mpi()))
+        .text("in MPICH", |it| Cell::optional(it.libraries.mpich))
         .text("", |it| {
             Cell::optional(
                 (!it.aliases.is_empty()).then(|| format!("also {}", it.aliases.join(", "))),
             )
         })
         .page_bar(|it| Bar::of(colour(it), it.makespan.0 / full));
-    let section = Section::new(ranking.collective).table(table).list(left_out(ranking));
+    let section = Section::new(ranking.collective)
+        .table(table)
+        .list([stopped(ranking), left_out(ranking)].concat());
     if slowest.0 > full {
         return section.gloss(format!("Bars are cut at {LONGEST_BAR} times the current makespan."));
     }
@@ -119,6 +150,17 @@ fn colour(ranked: &Ranked) -> &'static str {
         Ranked { change, .. } if *change <= -WORTHWHILE => "gain",
         _ => "plain",
     }
+}
+
+/// The algorithms whose replays were stopped, grouped by the time.
+fn stopped(ranking: &Ranking) -> Vec<String> {
+    let mut slower: Vec<_> = ranking.slower.iter().collect();
+    slower.sort_by(|one, other| one.slower_than.0.total_cmp(&other.slower_than.0));
+    let groups = slower.chunk_by(|one, next| one.slower_than == next.slower_than).map(|alike| {
+        let names: Vec<&str> = alike.iter().map(|stopped| stopped.name.as_str()).collect();
+        format!("Stopped, as slower than {}: {}", alike[0].slower_than, names.join(", "))
+    });
+    groups.collect()
 }
 
 /// The algorithms that cannot run the trace, grouped by the reason.
