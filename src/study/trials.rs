@@ -94,10 +94,13 @@ impl<'a> Trials<'a> {
         (self.progress)(Advance::Planned(selections.len() as u64));
         let replay_with = |selection| {
             let scenario = Scenario { selection, ..self.scenario.clone() };
-            let outcome = replay(self.workload, &scenario, Watchers::default());
+            let outcome =
+                replay(self.workload, &scenario, Watchers { until: limit, ..Watchers::default() });
             (self.progress)(Advance::Replayed);
             match (outcome, limit) {
-                (Ok(outcome), Some(limit)) if outcome.makespan > limit => Trial::SlowerThan(limit),
+                (Ok(outcome), Some(limit)) if outcome.stopped || outcome.makespan > limit => {
+                    Trial::SlowerThan(limit)
+                }
                 (Ok(outcome), _) => Trial::Finished(Box::new(Times::of(&outcome))),
                 (Err(error), _) => Trial::Failed(error),
             }

@@ -221,7 +221,13 @@ fn real_mpich_runs_with_its_export() {
         assert!(run("collectives.c", 3, &flags.iter().map(String::as_str).collect::<Vec<_>>()));
     }
 
-    // MPICH does read the file: it gives up on one that has nothing for a call.
-    desk.write("selection.json", desk.read("selection.json").replace("_intra_", "_unheard_of_"));
-    assert!(!run("tunable.c", 2, &flags(&tuning)));
+    // MPICH gives up when it comes to an algorithm that it has never heard of. With its usual one
+    // renamed, the allreduce runs on just the rank count that has a rule.
+    let table = parse("allreduce = [{ ranks = 3, from = '16KiB', algorithm = 'rdb' }]").unwrap();
+    let usual = "Allreduce_intra_reduce_scatter_allgather";
+    desk.write("selection.json", Target::Mpich.file(&table).replace(usual, "unheard_of"));
+    let flags = Target::Mpich.flags(&table, "selection.json");
+    let one_a_node = ["-genv", "MPIR_CVAR_NOLOCAL", "1"].into_iter();
+    let flags: Vec<&str> = one_a_node.chain(flags.iter().map(String::as_str)).collect();
+    assert_eq!([2, 3, 4].map(|ranks| run("tunable.c", ranks, &flags)), [false, true, false]);
 }

@@ -77,12 +77,18 @@ fn yes_or_no(question: &str, yes: Value, no: Value) -> Value {
     json!({ format!("{question}=yes"): yes, format!("{question}=no"): no })
 }
 
+/// In some places of a tree, MPICH takes `comm_size<8` to hold on 8 ranks. It has no such fault
+/// with `<=`.
+fn below(limit: u64) -> String {
+    format!("<={}", limit - 1)
+}
+
 /// Branches that each hold from a least value of `quantity` up to that of the next.
 fn by_range(quantity: &str, branches: Vec<(u64, Value)>) -> Value {
     if let [(_, only)] = &branches[..] {
         return only.clone();
     }
-    let limits = branches.iter().skip(1).map(|(from, _)| format!("{quantity}<{from}"));
+    let limits = branches.iter().skip(1).map(|(from, _)| format!("{quantity}{}", below(*from)));
     let keys = limits.chain([format!("{quantity}=any")]);
     keys.zip(branches.iter().map(|(_, branch)| branch.clone())).collect()
 }
@@ -195,9 +201,9 @@ impl Call {
         let ((conditions, name), later) = cases.split_first().expect("the last case always holds");
         conditions.iter().rev().fold(self.algorithm(name), |then, condition| {
             let (quantity, test) = match condition {
-                Condition::SizeBelow(limit) => ("avg_msg_size", format!("<{limit}")),
-                Condition::TotalBelow(limit) => ("total_msg_size", format!("<{limit}")),
-                Condition::RanksBelow(limit) => ("comm_size", format!("<{limit}")),
+                Condition::SizeBelow(limit) => ("avg_msg_size", below(*limit)),
+                Condition::TotalBelow(limit) => ("total_msg_size", below(*limit)),
+                Condition::RanksBelow(limit) => ("comm_size", below(*limit)),
                 Condition::PowerOfTwo => ("comm_size", "=pow2".to_owned()),
                 Condition::TooShortToHalve => ("count", "<pow2".to_owned()),
             };
