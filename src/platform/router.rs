@@ -61,21 +61,6 @@ impl<'a> Router<'a> {
         }
     }
 
-    /// Replaces `route` by the static way from `src` to `dst`, if a message can take it.
-    pub fn route(
-        &mut self,
-        src: HostId,
-        dst: HostId,
-        route: &mut Route,
-    ) -> Result<(), PlatformError> {
-        self.resolve(RouteKey::between(src, dst), route)
-    }
-
-    /// Replaces `route` by the static way from `dst` to `src`; it may be empty.
-    pub fn way_back(&mut self, src: HostId, dst: HostId, route: &mut Route) {
-        self.resolve_way_back(RouteKey::between(src, dst), route);
-    }
-
     #[inline]
     fn find(&mut self, key: RouteKey, route: &mut Route) -> Result<(), Gap> {
         route.clear();

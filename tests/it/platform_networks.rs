@@ -53,7 +53,6 @@ const DRAGONFLY: &str = "network.topology=dragonfly network.groups=9 network.rou
                          network.nodes_per_router=2";
 
 #[test]
-#[ignore = "the replay does not bind ranks to ports yet"]
 fn ranks_take_the_adapters_in_blocks() {
     let desk = desk_sending(8, (0..4).map(|rank| (rank, rank + 4)));
     let times = [("", 0.4), ("node.nics=2", 0.2), ("node.nics=3", 0.2), ("node.nics=4", 0.1)];
@@ -65,7 +64,6 @@ fn ranks_take_the_adapters_in_blocks() {
 }
 
 #[test]
-#[ignore = "the replay does not bind ranks to ports yet"]
 fn a_large_message_is_striped_and_pays_its_latency_once() {
     let times = [
         ("", 0.102),
@@ -78,7 +76,6 @@ fn a_large_message_is_striped_and_pays_its_latency_once() {
 }
 
 #[test]
-#[ignore = "the replay does not bind ranks to ports yet"]
 fn each_device_has_its_own_link_to_the_fabric_and_its_nearest_adapter() {
     let node = "node.cores=4 node.fabric=10MBps node.latency=1ms node.nics=2";
     assert_times(&desk_sending(8, [(0, 1), (2, 3), (1, 0)]), node, &[("", 0.011)]);
@@ -102,7 +99,6 @@ fn adaptive_routing_takes_any_permutation_through_a_full_fat_tree_at_the_link_ra
 /// Of the 256 ways to throw four flows at four uplinks, the fullest gets one in 24, two in 180, three
 /// in 48 and all in 4: 2.125 on average.
 #[test]
-#[ignore = "the replay does not bind ranks to ports yet"]
 fn ecmp_collides_as_balls_in_bins_do() {
     let platform = build(&machine(&format!("{FAT_TREE} network.routing=ecmp")), 32);
     let (mut router, mut route, mut fullest) = (platform.router(), Route::default(), 0);
@@ -138,6 +134,34 @@ fn a_torus_spreads_a_message_over_its_minimal_paths() {
         assert_times(&desk_sending(16, [(0, goal)]), torus, &times);
     }
     assert_times(&desk_sending(16, [(0, 1)]), torus, &[("network.routing=adaptive", 0.101)]);
+}
+
+/// Minimal routing leaves a group's 8 nodes one cable. With detours, one message of each group goes
+/// directly and 7 cross two cables: 15 crossings for the 8 cables that a group has.
+#[test]
+fn detours_give_traffic_to_the_next_group_about_half_the_link_rate() {
+    let desk = desk_sending(72, (0..72).map(|rank| (rank, (rank + 8) % 72)));
+    let times = [("", 0.8), ("network.routing=ecmp", 0.8), ("network.routing=adaptive", 0.1875)];
+    assert_times(&desk, DRAGONFLY, &times);
+}
+
+#[test]
+fn even_traffic_takes_no_detour_and_a_lone_group_has_all_its_cables() {
+    let adaptive = format!("{DRAGONFLY} network.routing=adaptive");
+    // Node n of each group sends to the group n + 1 further on, so each cable has one message.
+    let even = desk_sending(72, (0..72).map(|rank| (rank, (rank + 8 * (rank % 8 + 1)) % 72)));
+    assert_times(&even, &adaptive, &[("", 0.1)]);
+    let lone = desk_sending(72, (0..8).map(|rank| (rank, rank + 8)));
+    assert_times(
+        &lone,
+        &adaptive,
+        &[("network.local_cables=2", 0.1), ("network.routing=static", 0.8)],
+    );
+    // Within a group, the second of two messages between two routers goes by way of a third.
+    let local = desk_sending(72, [(0, 2), (1, 3)]);
+    assert_times(&local, &adaptive, &[("", 0.1), ("network.routing=static", 0.2)]);
+    // Alone, a message goes directly: two cables to nodes, a global one, and 3/4 of a hop twice.
+    assert_times(&desk_sending(72, [(0, 8)]), &adaptive, &[("latency=1ms", 0.1045)]);
 }
 
 #[test]

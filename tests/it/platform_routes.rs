@@ -82,7 +82,7 @@ fn one_way_route_has_an_empty_way_back() {
         <host id='a' speed='1f'/><host id='b' speed='1f'/><link id='l' bandwidth='1Bps'/>
         <route src='a' dst='b' symmetrical='NO'><link_ctn id='l'/></route></zone>");
     let mut back = route(&platform, "a", "b").unwrap();
-    platform.router().way_back(HostId(0), HostId(1), &mut back);
+    platform.router().resolve_way_back(RouteKey::between(HostId(0), HostId(1)), &mut back);
     assert_eq!(back, Route::default());
     assert_error(route(&platform, "b", "a"), Some(2), "no route from `b` to `a`");
 }

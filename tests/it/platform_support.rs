@@ -1,6 +1,6 @@
 //! Helpers of the platform tests.
 
-use mpireplay::platform::{Description, Needs, Platform, PlatformError, Route};
+use mpireplay::platform::{Description, Needs, Platform, PlatformError, Route, RouteKey};
 
 pub fn describe(text: &str) -> Result<Description, PlatformError> {
     Description::parse("test".as_ref(), text.to_owned())
@@ -27,7 +27,8 @@ pub fn cluster(hosts: u32, more: &str) -> String {
 
 pub fn route(platform: &Platform, from: &str, to: &str) -> Result<Route, PlatformError> {
     let mut route = Route::default();
-    platform.router().route(platform.find_host(from)?, platform.find_host(to)?, &mut route)?;
+    let key = RouteKey::between(platform.find_host(from)?, platform.find_host(to)?);
+    platform.router().resolve(key, &mut route)?;
     Ok(route)
 }
 
