@@ -78,3 +78,13 @@ pub fn read_text(path: &Path) -> Result<String, InputError> {
         }
     }
 }
+
+/// What some editors put at the start of a file.
+pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// The lines of `text`, whichever of LF, CRLF and CR ends them, and without the byte-order marks of
+/// files that were joined.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    lines.map(|line| line.trim_start_matches(BYTE_ORDER_MARK))
+}

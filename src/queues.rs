@@ -102,6 +102,11 @@ impl<K: QueueKey> Queues<K> {
         self.find(self.bucket(key), key).map(|(id, _)| id)
     }
 
+    /// The key of `id`, which is in a queue.
+    pub fn key_of(&self, id: u32) -> K {
+        self.entries[id as usize].0
+    }
+
     /// Removes the oldest of `key`.
     #[inline(always)]
     pub fn pop(&mut self, key: K) -> Option<u32> {

@@ -1,10 +1,9 @@
 //! Synthetic traces: the communication patterns of common applications, at any size.
 //!
-//! A rank's lines are a function of the recipe and the rank alone. So nothing is kept between
+//! A rank's calls are a function of the recipe and the rank alone. So nothing is kept between
 //! ranks, any rank can be written without the others, and the same recipe gives the same bytes.
 
 mod grid;
-mod lines;
 mod patterns;
 mod random;
 
@@ -13,10 +12,9 @@ use std::ops::Range;
 
 pub use grid::Grid;
 
-use crate::trace::limits;
+use crate::trace::{Call, CallSink, ReadOptions, TaggedLines, Trace, TraceBuilder, limits};
 use crate::units::{Bytes, Flops};
 use crate::words::counted;
-use lines::Lines;
 
 /// Twice this, the most that `irregular` sends, still fits SimGrid's 32-bit counts.
 const MAX_BYTES: Bytes = Bytes(1_000_000_000);
@@ -87,7 +85,7 @@ pub enum RecipeError {
     Steps,
 }
 
-/// Writes the trace of a valid recipe.
+/// Makes the trace of a valid recipe.
 #[derive(Debug, Clone)]
 pub struct Generator(Recipe);
 
@@ -124,13 +122,29 @@ impl Generator {
 
     /// Writes the lines of these ranks in the tagged dialect, one rank after the other.
     pub fn write(&self, ranks: Range<u32>, out: &mut dyn Write) -> io::Result<()> {
-        let mut lines = Lines::new(out);
+        let mut out = io::BufWriter::with_capacity(128 << 10, out);
         for rank in ranks {
-            lines.begin_rank(rank);
-            lines.action("init", &[])?;
-            patterns::write_steps(&self.0, rank, &mut lines)?;
-            lines.action("finalize", &[])?;
+            let mut lines = TaggedLines::begin(&mut out, rank, self.0.ranks)?;
+            self.calls(rank, &mut lines)?;
+            lines.end()?;
         }
-        lines.flush()
+        out.flush()
+    }
+
+    /// The trace, without any text in between. It fails only if the disk is full.
+    pub fn trace(&self) -> io::Result<Trace> {
+        let builder = TraceBuilder::new(self.0.ranks, &ReadOptions::default());
+        for rank in 0..self.0.ranks {
+            let mut calls = builder.rank(rank);
+            self.calls(rank, &mut calls)?;
+            calls.finish()?;
+        }
+        builder.build().map_err(io::Error::other)
+    }
+
+    fn calls(&self, rank: u32, sink: &mut impl CallSink) -> io::Result<()> {
+        sink.push(&Call::Init)?;
+        patterns::steps(&self.0, rank, sink)?;
+        sink.push(&Call::Finalize)
     }
 }

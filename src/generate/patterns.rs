@@ -2,11 +2,14 @@
 
 use std::io;
 
-use super::lines::{ANY_SOURCE, BYTE, Lines};
 use super::random::Circle;
 use super::{Grid, Pattern, Recipe};
 use crate::random::Key;
-use crate::units::Bytes;
+use crate::trace::{
+    Buffer, Call, CallSink, CollectiveCall, CollectiveKind, Mode, Peer, Quorum, Request, Requests,
+    Transfer,
+};
+use crate::units::{Bytes, Flops};
 
 /// The independent uses of the seed.
 const JITTER: u32 = 0;
@@ -14,8 +17,8 @@ const GRAPH: u32 = 1;
 const SIZES: u32 = 2;
 
 const MASTER: u32 = 0;
-const TASK_TAG: u32 = 0;
-const RESULT_TAG: u32 = 1;
+const TASK_TAG: i32 = 0;
+const RESULT_TAG: i32 = 1;
 
 /// A message that a rank receives in each step, and the one that it sends with the same tag.
 struct Shift {
@@ -25,19 +28,18 @@ struct Shift {
     sent: Bytes,
 }
 
-struct Rank<'r, 'o> {
+struct Rank<'r, S> {
     recipe: &'r Recipe,
     rank: u32,
     jitter: Key,
-    lines: &'r mut Lines<'o>,
+    sink: &'r mut S,
 }
 
-/// Writes all that lies between a rank's `init` and its `finalize`.
-pub(super) fn write_steps(recipe: &Recipe, rank: u32, lines: &mut Lines<'_>) -> io::Result<()> {
+/// Gives `sink` all that lies between a rank's `init` and its `finalize`.
+pub(super) fn steps(recipe: &Recipe, rank: u32, sink: &mut impl CallSink) -> io::Result<()> {
     let &Recipe { ranks, bytes, seed, .. } = recipe;
-    let mut writer = Rank { recipe, rank, jitter: Key(seed).child(JITTER).child(rank), lines };
+    let mut writer = Rank { recipe, rank, jitter: Key(seed).child(JITTER).child(rank), sink };
     let even = |(from, to)| Shift { from, received: bytes, to, sent: bytes };
-    let count = bytes.0 as i64;
     match &recipe.pattern {
         Pattern::Halo(grid) => {
             let around = grid.axes(rank).map(|axis| axis.around());
@@ -50,8 +52,8 @@ pub(super) fn write_steps(recipe: &Recipe, rank: u32, lines: &mut Lines<'_>) -> 
         Pattern::Wavefront(grid) => writer.wavefront(grid),
         Pattern::MasterWorker if rank == MASTER => writer.master(),
         Pattern::MasterWorker => writer.worker(),
-        Pattern::Transpose => writer.collective("alltoall", &[count, count, BYTE, BYTE]),
-        Pattern::Allreduce => writer.collective("allreduce", &[count, 0, BYTE]),
+        Pattern::Transpose => writer.collective(CollectiveKind::Alltoall),
+        Pattern::Allreduce => writer.collective(CollectiveKind::Allreduce),
     }
 }
 
@@ -65,16 +67,31 @@ fn random_shift(recipe: &Recipe, rank: u32, circle: u32) -> Shift {
     Shift { from, received: size(from), to, sent: size(rank) }
 }
 
-impl Rank<'_, '_> {
+impl<S: CallSink> Rank<'_, S> {
     fn compute(&mut self, step: u32) -> io::Result<()> {
         let factor = 1.0 + self.recipe.jitter * self.jitter.child(step).deviation();
-        self.lines.action("compute", &[(self.recipe.flops.0 * factor).round() as i64])
+        self.sink.push(&Call::Compute(Flops((self.recipe.flops.0 * factor).round())))
     }
 
-    fn collective(&mut self, name: &str, fields: &[i64]) -> io::Result<()> {
+    /// A blocking send or receive of the recipe's size.
+    fn message(&mut self, mode: Mode, peer: Peer, tag: i32) -> io::Result<()> {
+        let transfer = Transfer { mode, peer, tag, communicator: 0, bytes: self.recipe.bytes };
+        self.sink.push(&Call::Message(transfer, Request::Blocking))
+    }
+
+    fn post(&mut self, mode: Mode, peer: u32, tag: i32, bytes: Bytes) -> io::Result<()> {
+        let transfer = Transfer { mode, peer: Peer(peer), tag, communicator: 0, bytes };
+        self.sink.push(&Call::Message(transfer, Request::Anonymous))
+    }
+
+    fn collective(&mut self, kind: CollectiveKind) -> io::Result<()> {
+        let block = Buffer::block(self.recipe.bytes.0, 1);
+        let call =
+            CollectiveCall { sent: block.clone(), received: block, ..CollectiveCall::new(kind, 0) };
+        let call = Call::Collective(Box::new(call), Request::Blocking);
         for step in 0..self.recipe.steps {
             self.compute(step)?;
-            self.lines.action(name, fields)?;
+            self.sink.push(&call)?;
         }
         Ok(())
     }
@@ -84,12 +101,12 @@ impl Rank<'_, '_> {
         for step in 0..self.recipe.steps {
             self.compute(step)?;
             for (tag, shift) in (0..).zip(&shifts) {
-                self.lines.message("irecv", shift.from, tag, shift.received)?;
+                self.post(Mode::Receive, shift.from, tag, shift.received)?;
             }
             for (tag, shift) in (0..).zip(&shifts) {
-                self.lines.message("isend", shift.to, tag, shift.sent)?;
+                self.post(Mode::Send, shift.to, tag, shift.sent)?;
             }
-            self.lines.action("waitall", &[])?;
+            self.sink.push(&Call::Wait(Requests::Pending(Quorum::All)))?;
         }
         Ok(())
     }
@@ -98,24 +115,24 @@ impl Rank<'_, '_> {
         let axes: Vec<_> = grid.axes(self.rank).map(|axis| (axis.before(), axis.after())).collect();
         for step in 0..self.recipe.steps {
             for from in axes.iter().filter_map(|(before, _)| *before) {
-                self.lines.message("recv", from, 0, self.recipe.bytes)?;
+                self.message(Mode::Receive, Peer(from), 0)?;
             }
             self.compute(step)?;
             for to in axes.iter().filter_map(|(_, after)| *after) {
-                self.lines.message("send", to, 0, self.recipe.bytes)?;
+                self.message(Mode::Send, Peer(to), 0)?;
             }
         }
         Ok(())
     }
 
     fn master(&mut self) -> io::Result<()> {
-        let &Recipe { ranks, steps, bytes, .. } = self.recipe;
+        let &Recipe { ranks, steps, .. } = self.recipe;
         for _ in 0..steps {
             for worker in 1..ranks {
-                self.lines.message("send", worker, TASK_TAG, bytes)?;
+                self.message(Mode::Send, Peer(worker), TASK_TAG)?;
             }
             for _ in 1..ranks {
-                self.lines.message("recv", ANY_SOURCE, RESULT_TAG, bytes)?;
+                self.message(Mode::Receive, Peer::ANY, RESULT_TAG)?;
             }
         }
         Ok(())
@@ -123,9 +140,9 @@ impl Rank<'_, '_> {
 
     fn worker(&mut self) -> io::Result<()> {
         for step in 0..self.recipe.steps {
-            self.lines.message("recv", MASTER, TASK_TAG, self.recipe.bytes)?;
+            self.message(Mode::Receive, Peer(MASTER), TASK_TAG)?;
             self.compute(step)?;
-            self.lines.message("send", MASTER, RESULT_TAG, self.recipe.bytes)?;
+            self.message(Mode::Send, Peer(MASTER), RESULT_TAG)?;
         }
         Ok(())
     }

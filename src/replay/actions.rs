@@ -9,8 +9,8 @@ use super::polls::Poll;
 use super::process::{Occupation, Resume, Stage};
 use super::{Fallible, Replay, files};
 use crate::trace::{
-    Action, Dialect, FileAccess, Mode, Operation, OperationRef, Peer, Quorum, Request, RequestSet,
-    Transfer, WindowCall,
+    Action, FileAccess, Mode, Operation, OperationRef, Peer, Quorum, Request, RequestSet, Transfer,
+    WindowCall,
 };
 
 /// How far one step has taken an action.
@@ -202,7 +202,6 @@ impl<'r> Replay<'r> {
             Operation::Batch(batch) => self.batch(id, batch, stage)?,
             Operation::Window(window, call) => self.one_sided(id, *window, call, request, stage)?,
             Operation::File(access) => self.file_access(id, access, request, stage),
-            Operation::WideTransfer(transfer) => self.transfer(id, transfer, request, stage)?,
             Operation::Location(location) => {
                 self.speedups.pass(id, location);
                 Step::DONE
@@ -290,13 +289,6 @@ impl<'r> Replay<'r> {
         stage: Stage,
     ) -> Fallible<Step> {
         let caller = self.processes[id].caller(id, request);
-        let own = Peer(id.raw() - caller.first.raw());
-        if send.peer == own
-            && receive.peer == own
-            && self.workload.jobs[caller.job].trace.dialect() != Dialect::Native
-        {
-            return Ok(Step::DONE);
-        }
         if stage == Stage::Begin && self.pays_before(id, send, false) {
             return Ok(Step::then(Stage::Post));
         }

@@ -127,15 +127,17 @@ impl Deadlock {
             if workload.jobs.len() > 1 {
                 write!(text, " of job {}", workload.jobs[job].name)?;
             }
-            match (lines.get(&at), trace.program(at.rank).action(at.index)) {
+            let mut cursor = trace.cursor(at.rank);
+            match (lines.get(&at), cursor.nth(at.index as usize)) {
                 (Some(line), _) => write!(text, " waits in {}", quote(line))?,
                 (None, Some(action)) => {
                     write!(text, " waits in its action {} ({})", at.index + 1, action.name())?
                 }
                 (None, None) => text.push_str(" waits after its last line"),
             }
-            if let Some(location) = trace.program(at.rank).location_of(at.index) {
-                write!(text, ", called at {},", crate::diagnostic::excerpt(location))?;
+            if let Some(site) = cursor.site() {
+                let location = trace.sites()[site].to_string();
+                write!(text, ", called at {},", crate::diagnostic::excerpt(&location))?;
             }
             match one.peer {
                 Some(peer) if by_process.contains_key(&peer) => {

@@ -283,11 +283,17 @@ impl Approximation {
             });
             let caveats: Vec<Caveat> =
                 job.trace.caveats().iter().copied().chain(never_received).collect();
-            let lines = job.trace.source().locate(caveats.iter().map(|caveat| caveat.first));
+            let places = job.trace.source().places(caveats.iter().map(|caveat| caveat.first));
             all.extend(caveats.iter().map(|caveat| {
                 let (kind, message) = caveat.kind.describe();
-                let at = lines.get(&caveat.first).map(ToString::to_string);
+                let at = places.get(&caveat.first).cloned();
                 Self { kind: kind.to_owned(), message: message.to_owned(), count: caveat.count, at }
+            }));
+            all.extend(job.trace.approximations().iter().map(|carried| Self {
+                kind: crate::words::printable(&carried.kind),
+                message: crate::words::printable(&carried.message),
+                count: carried.count,
+                at: None,
             }));
         }
         all

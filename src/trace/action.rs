@@ -3,7 +3,11 @@
 //! By the time a trace holds these, every wait and test names its requests, every size is in
 //! bytes, and every communicator and window has one number throughout the job.
 
-use super::{CollectiveKind, OperationRef};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::collective_kind::CollectiveKind;
 use crate::units::{Bytes, Duration, Flops};
 
 /// The tag of a receive that takes any tag from 0 up.
@@ -24,8 +28,50 @@ pub enum Action<'t> {
     Wait(u32),
     /// Waits for this many anonymous requests, whichever complete first.
     WaitAnonymous(u32),
-    /// Something rarer, from the trace's side table.
+    /// Something rarer.
     Operation(OperationRef<'t>, Request),
+}
+
+/// A handle on an [`Operation`], cheap to clone.
+#[derive(Debug, Clone)]
+pub struct OperationRef<'t>(Holder<'t>);
+
+#[derive(Debug, Clone)]
+enum Holder<'t> {
+    Trace(&'t Operation),
+    /// The trace has it only on disk, and it is in memory for as long as it has handles.
+    Handles(Arc<Operation>),
+}
+
+impl<'t> OperationRef<'t> {
+    #[inline(always)]
+    pub(super) fn kept(operation: &'t Operation) -> Self {
+        Self(Holder::Trace(operation))
+    }
+}
+
+impl From<Arc<Operation>> for OperationRef<'_> {
+    fn from(operation: Arc<Operation>) -> Self {
+        Self(Holder::Handles(operation))
+    }
+}
+
+impl std::ops::Deref for OperationRef<'_> {
+    type Target = Operation;
+
+    #[inline(always)]
+    fn deref(&self) -> &Operation {
+        match &self.0 {
+            Holder::Trace(operation) => operation,
+            Holder::Handles(operation) => operation,
+        }
+    }
+}
+
+impl PartialEq for OperationRef<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
 }
 
 /// A line that takes no time.
@@ -42,7 +88,7 @@ pub enum Marker {
 }
 
 /// How the rank learns that a call is complete.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Request {
     /// It waits on the spot.
     Blocking,
@@ -55,7 +101,7 @@ pub enum Request {
 }
 
 /// The other end of a message: a rank of the job, or a special value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Peer(pub u32);
 
 impl Peer {
@@ -63,8 +109,8 @@ impl Peer {
     pub const ANY: Self = Self(0xff_ffff);
     /// `MPI_PROC_NULL`.
     pub const NULL: Self = Self(0xff_fffe);
-    /// One of the two; only met while a trace is being read.
-    pub(super) const UNDECIDED: Self = Self(0xff_fffd);
+    /// One of the two, in the call of a receive. Building the trace works out which.
+    pub const UNDECIDED: Self = Self(0xff_fffd);
 
     /// The rank, unless this is a special value.
     pub fn rank(self) -> Option<u32> {
@@ -73,7 +119,7 @@ impl Peer {
 }
 
 /// Which side of a message a rank is on, and in what mode.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Mode {
     /// `MPI_Send`: whether it blocks depends on the size.
     Send,
@@ -95,7 +141,7 @@ impl Mode {
 }
 
 /// One side of a point-to-point message.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Transfer {
     /// Sending or receiving.
     pub mode: Mode,
@@ -121,12 +167,10 @@ impl Transfer {
     }
 }
 
-/// An action too rare or too large to be stored in line.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+/// An action other than a single message or a simple wait.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operation {
-    /// A message whose fields do not fit in line. [`Action::Transfer`] stands for it.
-    WideTransfer(Transfer),
-    /// The position in the program's source of the actions that follow, as `file:line`.
+    /// The position in the program's source of the next action, as `file:line`.
     Location(Box<str>),
     /// `MPI_Sendrecv`.
     Exchange {
@@ -157,7 +201,7 @@ pub enum Operation {
 }
 
 /// One rank's part in a read or write of MPI-IO.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileAccess {
     /// Reading or writing.
     pub direction: Direction,
@@ -168,7 +212,7 @@ pub struct FileAccess {
 }
 
 /// Which way a file access moves its data.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Direction {
     /// From the file.
     Read,
@@ -177,7 +221,7 @@ pub enum Direction {
 }
 
 /// The requests of a wait or test.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RequestSet {
     /// Slots of named requests.
     pub named: Box<[u32]>,
@@ -188,7 +232,7 @@ pub struct RequestSet {
 }
 
 /// How many of a set of requests a wait needs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Quorum {
     /// All.
     All,
@@ -199,7 +243,7 @@ pub enum Quorum {
 }
 
 /// One rank's part in a collective call.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Collective {
     /// Which collective.
     pub kind: CollectiveKind,
@@ -226,7 +270,7 @@ pub struct Collective {
 /// One count for each member of a communicator, or none at all.
 ///
 /// Most collectives have none, and `memcmp` is very slow on the dangling pointer of an empty slice.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Counts(Option<Box<[u64]>>);
 
 impl From<Vec<u64>> for Counts {
@@ -255,24 +299,36 @@ impl Collective {
 }
 
 /// Which way a one-sided call moves its data.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(
+    strum::IntoStaticStr,
+    strum::EnumIter,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+)]
+#[strum(serialize_all = "snake_case")]
 pub enum Access {
     /// To the target.
     Put,
-    /// The same.
+    /// To the target, which combines it with its own.
     Accumulate,
     /// From the target.
     Get,
     /// To the target, then back.
     GetAccumulate,
-    /// The same.
+    /// One element to the target, then back.
     FetchAndOp,
     /// Twice the size to the target, then back.
     CompareAndSwap,
 }
 
 /// A one-sided call. Where a target is optional, none means every member of the window.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum WindowCall {
     /// Moves data, without blocking.
     Access(Access, Peer, Bytes),
@@ -299,7 +355,7 @@ pub enum WindowCall {
     Unlock(Option<u32>),
 }
 
-/// Where an action stands in a trace. [`Trace::locate`](super::Trace::locate) gives its line.
+/// Where an action stands in a trace. [`Source::locate`](super::Source::locate) gives its line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ActionId {
     /// Whose it is.
@@ -309,22 +365,6 @@ pub struct ActionId {
 }
 
 impl Action<'_> {
-    /// The name of the MPI call, or of the activity, in lower case.
-    pub fn name(&self) -> &'static str {
-        match *self {
-            Self::Marker(Marker::Init) => "init",
-            Self::Marker(Marker::Finalize) => "finalize",
-            Self::Marker(Marker::Bookkeeping) => "bookkeeping",
-            Self::Marker(Marker::Skipped) => "skipped",
-            Self::Compute(_) => "compute",
-            Self::Sleep(_) => "sleep",
-            Self::Transfer(transfer, request) => transfer.mode.name(request),
-            Self::Wait(_) => "wait",
-            Self::WaitAnonymous(_) => "waitall",
-            Self::Operation(ref operation, request) => operation.name(request),
-        }
-    }
-
     /// The operation, if this is one.
     #[inline]
     pub fn operation(&self) -> Option<&Operation> {
@@ -344,14 +384,15 @@ impl Action<'_> {
     }
 
     /// Calls `visit` on each point-to-point message that this action posts.
+    #[inline]
     pub fn for_each_transfer(&self, mut visit: impl FnMut(&Transfer)) {
-        match self {
-            Self::Transfer(transfer, _) => visit(transfer),
-            Self::Operation(OperationRef(Operation::Exchange { send, receive }), _) => {
+        match (self, self.operation()) {
+            (Self::Transfer(transfer, _), _) => visit(transfer),
+            (_, Some(Operation::Exchange { send, receive })) => {
                 visit(send);
                 visit(receive);
             }
-            Self::Operation(OperationRef(Operation::Batch(batch)), _) => {
+            (_, Some(Operation::Batch(batch))) => {
                 batch.iter().for_each(|(transfer, _)| visit(transfer));
             }
             _ => {}
@@ -359,74 +400,23 @@ impl Action<'_> {
     }
 }
 
-/// `immediate` without its `i` if the call blocks.
-fn blocking_or(immediate: &'static str, request: Request) -> &'static str {
-    &immediate[usize::from(request == Request::Blocking)..]
-}
-
-impl Mode {
-    fn name(self, request: Request) -> &'static str {
-        let immediate = match self {
-            Self::Send => "isend",
-            Self::SynchronousSend => "issend",
-            Self::BufferedSend => "ibsend",
-            Self::Receive | Self::PolledReceive => "irecv",
-        };
-        blocking_or(immediate, request)
-    }
-}
-
 impl Operation {
-    fn name(&self, request: Request) -> &'static str {
-        match self {
-            Self::WideTransfer(transfer) => transfer.mode.name(request),
-            Self::Location(_) => "location",
-            Self::Exchange { .. } => blocking_or("isendrecv", request),
-            Self::Probe(_) => "probe",
-            Self::Batch(_) => "startall",
-            Self::Wait(requests) => ["waitall", "waitany", "waitsome"][requests.quorum as usize],
-            Self::Test { requests, .. } if requests.named.len() == 1 => "test",
-            Self::Test { requests, .. } => {
-                ["testall", "testany", "testsome"][requests.quorum as usize]
-            }
-            Self::Collective(call) => blocking_or(call.kind.immediate_name(), request),
-            Self::Window(_, call) => call.name(),
-            Self::File(access) => blocking_or(access.immediate_name(), request),
-        }
-    }
-}
-
-impl FileAccess {
-    fn immediate_name(&self) -> &'static str {
-        match (self.direction, self.communicator) {
-            (Direction::Read, None) => "ifile_read",
-            (Direction::Read, Some(_)) => "ifile_read_all",
-            (Direction::Write, None) => "ifile_write",
-            (Direction::Write, Some(_)) => "ifile_write_all",
-        }
-    }
-}
-
-impl WindowCall {
-    fn name(&self) -> &'static str {
-        match self {
-            Self::Access(Access::Put, ..) => "put",
-            Self::Access(Access::Get, ..) => "get",
-            Self::Access(Access::Accumulate, ..) => "accumulate",
-            Self::Access(Access::GetAccumulate, ..) => "get_accumulate",
-            Self::Access(Access::FetchAndOp, ..) => "fetch_and_op",
-            Self::Access(Access::CompareAndSwap, ..) => "compare_and_swap",
-            Self::Flush(Some(_)) => "flush",
-            Self::Flush(None) => "flush_all",
-            Self::Fence => "fence",
-            Self::Post(_) => "win_post",
-            Self::Start(_) => "win_start",
-            Self::Complete(_) => "win_complete",
-            Self::Wait(_) => "win_wait",
-            Self::Lock { target: Some(_), .. } => "lock",
-            Self::Lock { target: None, .. } => "lock_all",
-            Self::Unlock(Some(_)) => "unlock",
-            Self::Unlock(None) => "unlock_all",
-        }
+    /// About how many bytes of memory it takes.
+    pub(super) fn footprint(&self) -> usize {
+        let lists = match self {
+            Self::Location(location) => location.len(),
+            Self::Batch(batch) => size_of_val(&**batch),
+            Self::Wait(requests) | Self::Test { requests, .. } => size_of_val(&*requests.named),
+            Self::Collective(call) => size_of_val(&*call.counts) + size_of_val(&*call.received),
+            Self::Window(
+                _,
+                WindowCall::Post(ranks)
+                | WindowCall::Start(ranks)
+                | WindowCall::Complete(ranks)
+                | WindowCall::Wait(ranks),
+            ) => size_of_val(&**ranks),
+            _ => 0,
+        };
+        size_of::<Self>() + size_of::<Collective>() + lists
     }
 }

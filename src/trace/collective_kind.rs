@@ -1,9 +1,27 @@
 //! The collective operations of MPI.
 
-use std::fmt;
+use serde::{Deserialize, Serialize};
+use strum::{EnumCount, VariantArray};
 
 /// A collective operation, blocking or not. Each variant is the MPI call of that name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    EnumCount,
+    VariantArray,
+)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 #[allow(missing_docs)]
 pub enum CollectiveKind {
     Barrier,
@@ -18,6 +36,7 @@ pub enum CollectiveKind {
     Scatterv,
     Allgather,
     Allgatherv,
+    #[strum(to_string = "reduce_scatter", serialize = "reducescatter")]
     ReduceScatter,
     Scan,
     Exscan,
@@ -26,28 +45,11 @@ pub enum CollectiveKind {
 
 impl CollectiveKind {
     /// Every kind, in the order of `kind as usize`.
-    pub const ALL: [Self; 16] = [
-        Self::Barrier,
-        Self::Bcast,
-        Self::Reduce,
-        Self::Allreduce,
-        Self::Alltoall,
-        Self::Alltoallv,
-        Self::Gather,
-        Self::Gatherv,
-        Self::Scatter,
-        Self::Scatterv,
-        Self::Allgather,
-        Self::Allgatherv,
-        Self::ReduceScatter,
-        Self::Scan,
-        Self::Exscan,
-        Self::ReduceScatterBlock,
-    ];
+    pub const ALL: [Self; Self::COUNT] = *Self::VARIANTS.first_chunk().unwrap();
 
     /// Its name in options and results.
     pub fn name(self) -> &'static str {
-        &self.immediate_name()[1..]
+        self.into()
     }
 
     /// The name of its non-blocking form.
@@ -94,15 +96,21 @@ impl CollectiveKind {
 
     /// The kind called `name`, in any letter case, with or without its underscore.
     pub fn from_name(name: &str) -> Option<Self> {
-        if name.eq_ignore_ascii_case("reducescatter") {
-            return Some(Self::ReduceScatter);
-        }
-        Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
+        name.parse().ok()
     }
-}
 
-impl fmt::Display for CollectiveKind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(self.name())
+    /// Whether one member is its root.
+    pub fn has_root(self) -> bool {
+        use CollectiveKind::{Bcast, Gather, Gatherv, Reduce, Scatter, Scatterv};
+        matches!(self, Bcast | Reduce | Gather | Gatherv | Scatter | Scatterv)
+    }
+
+    /// Whether the call has one datatype, and not one for each side.
+    pub(super) fn has_one_datatype(self) -> bool {
+        use CollectiveKind::{Allreduce, Bcast, Exscan, Reduce, ReduceScatter, Scan};
+        matches!(
+            self,
+            Bcast | Reduce | Allreduce | Scan | Exscan | ReduceScatter | Self::ReduceScatterBlock
+        )
     }
 }

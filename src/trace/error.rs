@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use super::action::ActionId;
-use super::{Dialect, limits};
-use crate::diagnostic::Diagnostic;
+use super::limits;
+use super::options::Dialect;
+use crate::diagnostic::{Diagnostic, excerpt};
 use crate::input::InputError;
 use crate::units::{Bytes, plural};
+use crate::words::counted;
 
 /// A trace that cannot be read or replayed soundly, with the lines that show it.
 pub type TraceError = Diagnostic<TraceProblem>;
@@ -45,6 +47,14 @@ pub enum TraceProblem {
     UnusedOption(&'static str),
     #[error("there is no rank {0}: the trace has {1}")]
     NoSuchRank(String, u32),
+    #[error(
+        "the number of ranks is given as {given} (-n, -np or a list of jobs), but the trace has {found}"
+    )]
+    RankCount { given: u32, found: u32 },
+    #[error("the trace is over the limit of {} sites, phases or names", limits::NAMES)]
+    TooManyNames,
+    #[error("cannot keep this long trace in a temporary file in {}: {cause}", folder.display())]
+    TemporaryFile { folder: PathBuf, cause: String },
     #[error("some lines start with a rank's number and others with a name")]
     NamesAndNumbers,
     #[error("the trace mixes the classic and the tagged dialect")]
@@ -65,9 +75,11 @@ pub enum TraceProblem {
     DerivedDatatype,
     #[error("{0}")]
     Unreplayable(&'static str),
-    #[error("the line has too few fields for a list of {0} counts, one a rank")]
+    #[error("the program did something here that is not modelled: {0}")]
+    Unmodelled(String),
+    #[error("the line has too few fields for a list of {}, one a rank", counted((*.0).into(), "count"))]
     ShortList(u32),
-    #[error("the line has more fields than a list of {0} counts, one a rank, can explain")]
+    #[error("the line has more fields than a list of {}, one a rank, can explain", counted((*.0).into(), "count"))]
     LongList(u32),
     #[error("the rank has not declared {0} {1}")]
     Undeclared(&'static str, u32),
@@ -76,7 +88,7 @@ pub enum TraceProblem {
     #[error("rank {0} is listed twice")]
     RepeatedMember(u32),
     #[error("{0}")]
-    Epoch(&'static str),
+    Misuse(&'static str),
     #[error("the rank has no {0} with id {1}")]
     UnknownRequest(&'static str, u32),
     #[error(
@@ -87,7 +99,7 @@ pub enum TraceProblem {
         "ranks {first} and {other} disagree on their collective number {ordinal}: {difference}"
     )]
     CollectiveMismatch { first: u32, other: u32, ordinal: usize, difference: String },
-    #[error("rank {sender} sends {} bytes, but rank {receiver} has room for {}", sent.0, room.0)]
+    #[error("rank {sender} sends {} byte{}, but rank {receiver} has room for {}", sent.0, plural(sent.0), room.0)]
     Truncated { sender: u32, receiver: u32, sent: Bytes, room: Bytes },
     #[error("rank {rank} has {count} receive{} from {from} that no message matches", plural(*count))]
     UnmatchedReceives { rank: u32, from: String, count: u64 },
@@ -109,6 +121,34 @@ impl TraceProblem {
     }
 }
 
+/// The likely cause when the ranks of one of SimGrid's traces disagree on a collective.
+pub(super) const SUB_COMMUNICATORS: &str = "the call may be on a sub-communicator, which \
+    SimGrid's traces do not name; `mpireplay record` keeps communicators";
+
+/// The error for a field that is missing or is not `what`.
+#[cold]
+pub(super) fn expected(what: &'static str, found: Option<&str>) -> TraceError {
+    let found = found.map(excerpt);
+    let help = match found.as_deref() {
+        Some(text) if text.contains(',') && text.replace(',', "").parse::<f64>().is_ok() => {
+            Some("write numbers with a decimal point and no thousands separator, not with a comma")
+        }
+        Some(text) if text.contains([',', ';']) => Some("separate fields with spaces or tabs"),
+        _ => None,
+    };
+    TraceError {
+        help: help.map(str::to_owned),
+        ..TraceProblem::Expected { expected: what, found }.into()
+    }
+}
+
+#[cold]
+pub(super) fn no_such_rank(rank: impl ToString, ranks: u32) -> TraceError {
+    TraceProblem::NoSuchRank(excerpt(&rank.to_string()), ranks).help(
+        "ranks count from 0; if the last ranks have no lines, a file may be missing or cut off",
+    )
+}
+
 /// An error whose lines have yet to be looked up, which takes a pass over the files.
 #[derive(Debug)]
 pub struct Fault {
@@ -122,5 +162,11 @@ impl Fault {
     /// Blames `actions` for `error`.
     pub fn new(error: impl Into<TraceError>, actions: impl Into<Vec<ActionId>>) -> Self {
         Self { error: error.into(), actions: actions.into() }
+    }
+}
+
+impl From<TraceError> for Fault {
+    fn from(error: TraceError) -> Self {
+        Self::new(error, [])
     }
 }

@@ -6,10 +6,22 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::error::{TraceError, TraceProblem};
-use super::{JobHosts, layout, limits};
+use super::limits;
+use super::text::layout;
 use crate::diagnostic::SourceLine;
-use crate::input;
 use crate::units::{Duration, Flops};
+use crate::{hostlist, input};
+
+/// The hosts of a job. Ranks go round a list that is shorter than the job.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum JobHosts {
+    /// The next places of the placement, after those of the jobs before it.
+    Next,
+    /// These places of the placement, counted from 0.
+    Places(Vec<u32>),
+    /// The hosts of these names.
+    Named(Vec<String>),
+}
 
 /// A job whose trace has yet to be read.
 pub(super) struct Entry {
@@ -41,22 +53,25 @@ fn listed_jobs(path: &Path) -> Result<Vec<Entry>, TraceError> {
     let text = input::read_text(path)?;
     let mut entries = Vec::new();
     let mut remark = None;
-    for (number, line) in (1..).zip(text.lines()) {
+    for (number, line) in (1..).zip(input::lines(&text)) {
         let words: Vec<&str> = line.split('#').next().unwrap_or("").split_whitespace().collect();
         let place = || SourceLine::new(path, number, line);
-        match words[..] {
-            [] => {}
-            [name, index, ranks, time, ref hosts @ ..]
-                if hosts.len() <= 1 && ranks.bytes().all(|byte| byte.is_ascii_digit()) =>
+        let is_file = |word: &str| layout::resolve(path, word).is_some();
+        // A job's name may have spaces, so its other fields are found from the end of the line.
+        let numbers = words.iter().skip(2).rev().take_while(|word| is_numeric(word)).count();
+        match words.split_at(words.len() - numbers) {
+            ([], _) => {}
+            ([name @ .., index], [ranks, time, hosts @ ..])
+                if hosts.len() <= 1 && (name.len() == 1 || is_file(index)) =>
             {
-                let entry = listed_job(path, [name, index, ranks, time], hosts.first().copied());
+                let entry =
+                    listed_job(path, [&name.join(" "), index, ranks, time], hosts.first().copied());
                 entries.push(entry.map_err(|error| error.at(place()))?);
             }
-            [_, index, _, ..] if layout::resolve(path, index).is_some() => {
-                return Err(problem(
-                    "expected `JOB INDEX RANKS DELAY` or `JOB INDEX RANKS START H0,H1,...`",
-                )
-                .at(place()));
+            _ if numbers >= 3 || may_be_job(&words, is_file) => {
+                let shapes =
+                    "expected `JOB INDEX RANKS DELAY` or `JOB INDEX RANKS START H0,H1,...`";
+                return Err(problem(shapes).at(place()));
             }
             _ => remark = remark.or_else(|| Some(place())),
         }
@@ -68,6 +83,20 @@ fn listed_jobs(path: &Path) -> Result<Vec<Entry>, TraceError> {
     Ok(entries)
 }
 
+/// Whether a word is a number, or a list of them.
+fn is_numeric(word: &str) -> bool {
+    word.split(',').all(|part| part.is_empty() || part.parse::<f64>().is_ok_and(f64::is_finite))
+}
+
+/// Whether a line has enough of a job that taking it for a remark might lose one.
+fn may_be_job(words: &[&str], is_file: impl Fn(&str) -> bool) -> bool {
+    match *words {
+        [_, _, ranks, _] | [_, _, ranks, _, _] if ranks.parse::<u64>().is_ok() => true,
+        [_, index, _, ..] if is_file(index) => true,
+        _ => words.windows(2).any(|pair| is_numeric(pair[1]) && is_file(pair[0])),
+    }
+}
+
 fn listed_job(
     list: &Path,
     [name, index, ranks, time]: [&str; 4],
@@ -75,11 +104,9 @@ fn listed_job(
 ) -> Result<Entry, TraceError> {
     let trace =
         layout::resolve(list, index).ok_or_else(|| problem("the job's trace does not exist"))?;
-    let ranks = ranks
-        .parse()
-        .ok()
-        .filter(|ranks| *ranks <= limits::RANKS)
-        .ok_or(TraceProblem::TooManyRanks)?;
+    let ranks: u64 = ranks.parse().map_err(|_| problem("expected the job's number of ranks"))?;
+    let ranks = u32::try_from(ranks).ok().filter(|ranks| *ranks <= limits::RANKS);
+    let ranks = ranks.ok_or(TraceProblem::TooManyRanks)?;
     let time = time.parse().ok().filter(|time| (0.0..=limits::AMOUNT).contains(time));
     let time: f64 =
         time.ok_or_else(|| problem("expected a number from 0 as the job's delay or start"))?;
@@ -110,7 +137,7 @@ struct JobTable {
     trace: String,
     start: Option<Spanned<toml::Value>>,
     #[serde(default)]
-    hosts: Vec<String>,
+    hosts: Vec<Spanned<String>>,
 }
 
 fn toml_jobs(path: &Path) -> Result<Vec<Entry>, TraceError> {
@@ -129,13 +156,18 @@ fn toml_jobs(path: &Path) -> Result<Vec<Entry>, TraceError> {
                 .parse::<Duration>()
                 .map_err(|error| problem(error.to_string()).at(line(start.span().start)))
         })?;
+        let mut hosts = Vec::new();
+        for names in &job.hosts {
+            hostlist::expand(names.get_ref(), &mut hosts)
+                .map_err(|error| problem(error.to_string()).at(line(names.span().start)))?;
+        }
         Ok(Entry {
             trace: path.parent().unwrap_or(Path::new("")).join(&job.trace),
             name: job.name.unwrap_or(job.trace),
             ranks: None,
             start,
             prelude: Flops::ZERO,
-            hosts: if job.hosts.is_empty() { JobHosts::Next } else { JobHosts::Named(job.hosts) },
+            hosts: if hosts.is_empty() { JobHosts::Next } else { JobHosts::Named(hosts) },
         })
     };
     file.job.into_iter().map(entry).collect()

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Peer, Trace};
+use super::action::{Action, Peer};
+use super::whole::Trace;
 use crate::units::{Bytes, Flops};
 
 /// The make-up of one trace.
@@ -49,7 +50,7 @@ impl Profile {
         // Names are static, so their address is a cheaper key than their letters.
         let mut counts = FxHashMap::<*const str, (&str, u64)>::default();
         let (mut flops, mut bands) = (Flops::ZERO, [SizeBand::default(); 20]);
-        for action in (0..trace.ranks()).flat_map(|rank| trace.program(rank).actions()) {
+        for action in (0..trace.ranks()).flat_map(|rank| trace.cursor(rank)) {
             counts.entry(action.name()).or_insert((action.name(), 0)).1 += 1;
             if let Action::Compute(amount) = action {
                 flops += amount;
@@ -72,7 +73,7 @@ impl Profile {
             ..band
         };
         Self {
-            dialect: trace.dialect().to_string(),
+            dialect: trace.format().to_owned(),
             ranks: trace.ranks(),
             communicators: trace.communicators().len(),
             actions,

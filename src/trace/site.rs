@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 index_vec::define_index_type! {
     /// The number of a [`Site`] in its trace. Ranks share the numbers of equal sites.
     pub struct SiteId = u32;
@@ -13,7 +15,7 @@ index_vec::define_index_type! {
 }
 
 /// A place in the traced program.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Site {
     /// The function or symbol that holds it.
     pub function: Option<String>,
@@ -22,7 +24,7 @@ pub struct Site {
 }
 
 /// As much as is known of where a site is.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Position {
     /// In the source code.
     Source {

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{TraceError, TraceProblem};
-use super::{ReadOptions, Trace, job_list, limits, read};
+use super::job_list::{self, JobHosts};
+use super::options::ReadOptions;
+use super::whole::Trace;
+use super::{limits, text};
 use crate::units::{Duration, Flops};
 
 /// What a replay runs: jobs, each with ranks from 0.
@@ -33,17 +36,6 @@ pub struct Job {
     pub hosts: JobHosts,
 }
 
-/// The hosts of a job. Ranks go round a list that is shorter than the job.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum JobHosts {
-    /// The next places of the placement, after those of the jobs before it.
-    Next,
-    /// These places of the placement, counted from 0.
-    Places(Vec<u32>),
-    /// The hosts of these names.
-    Named(Vec<String>),
-}
-
 impl Workload {
     /// Reads a trace in any layout, one of SimGrid's job lists, or a TOML file of jobs. A trace whose
     /// ranks disagree on a collective is refused.
@@ -62,7 +54,7 @@ impl Workload {
         let entries = job_list::entries(paths).map_err(|error| vec![error])?;
         if entries.is_empty() {
             let name = paths.first().map(|path| path.display().to_string()).unwrap_or_default();
-            return Ok(Self::single(name, read::read(paths, options)?));
+            return Ok(Self::single(name, text::read(paths, options)?));
         }
         let mut traces = FxHashMap::<_, Arc<Trace>>::default();
         let (mut jobs, mut ranks) = (Vec::new(), 0);
@@ -70,7 +62,7 @@ impl Workload {
             let key = (entry.trace.clone(), entry.ranks);
             if !traces.contains_key(&key) {
                 let options = ReadOptions { ranks: entry.ranks, ..*options };
-                traces.insert(key.clone(), Arc::new(read::read(&[entry.trace], &options)?));
+                traces.insert(key.clone(), Arc::new(text::read(&[entry.trace], &options)?));
             }
             let trace = Arc::clone(&traces[&key]);
             ranks += trace.ranks();

@@ -35,8 +35,8 @@ fn the_tagged_dialect_keeps_the_times_or_refuses() {
         }
         Ok(())
     });
-    // Non-blocking collectives, the four other send modes, isendrecv, waitany, two polling loops, and one classic wait.
-    assert_eq!(refused.into_inner(), 25);
+    // Non-blocking collectives, the four other send modes, isendrecv, waitany, and one classic wait.
+    assert_eq!(refused.into_inner(), 23);
 }
 
 #[test]

@@ -96,7 +96,8 @@ fn prints_the_map_and_each_action() {
 
 #[test]
 fn time_counts_from_the_init_of_the_rank_that_ends_last() {
-    let late = "0 compute 2e6\n0 init\n0 compute 1e6\n1 compute 1e6\n1 init\n1 compute 5e6\n";
+    let late = "0 compute 2e6\n0 init\n0 compute 1e6\n1 compute 1e6\n1 init\n1 compute 5e6\n\
+                0 finalize\n1 finalize\n";
     let result = "[n1:1:(2) 0.006000] [smpi_replay/INFO] Simulation time 0.005000\n";
     assert_eq!(Folder::with(late).log(&[]), result);
     assert!(Folder::with(late).log(&["--log=smpi_replay.thres:verbose"]).ends_with(result));

@@ -153,7 +153,8 @@ fn a_bad_line_is_shown_with_what_was_expected() {
         desk_with(&format!("0 init; 1 init; {line}"))
             .refuses("run t.txt", &[message, "t.txt:3", &format!("3 | {line}")]);
     }
-    desk_with("0 init; 5 init").refuses("run t.txt --ranks 2", &["there is no rank 5", "t.txt:2"]);
+    desk_with("0 init; 5 init")
+        .refuses("run t.txt --ranks 2", &["given as 2", "the trace has 6", "t.txt:2"]);
 }
 
 #[test]

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::trace::action::{ANY_TAG, ActionId, Peer};
 use crate::trace::error::{Fault, TraceProblem};
-use crate::trace::{Dialect, Trace};
+use crate::trace::options::Dialect;
+use crate::trace::whole::Trace;
 use crate::units::Bytes;
 
 /// Sorts the channels into one rank on one communicator together, the wildcards last.

@@ -1,0 +1,192 @@
+//! The pass that writes a rank's actions.
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+
+use super::epochs::Epochs;
+use super::registry::number_of;
+use super::requests::{Future, Habits, Resolver};
+use super::step::{Lowered, Step, Stop, Visitor};
+use crate::trace::action::{ActionId, Operation, Request};
+use crate::trace::call::Declaration;
+use crate::trace::caveat::{Approximation, CaveatKind, Caveats};
+use crate::trace::error::{Fault, TraceError};
+use crate::trace::options::Dialect;
+use crate::trace::site::SiteId;
+use crate::trace::store::{StoreWriter, Tag};
+use crate::units::Duration;
+
+/// What the ranks so far have come to.
+pub(super) struct Output {
+    pub store: StoreWriter,
+    pub caveats: Caveats,
+    pub approximations: Approximations,
+    pub unmatched_keys: u64,
+    pub phases: IndexSet<String, FxBuildHasher>,
+    pub skipped: IndexSet<String, FxBuildHasher>,
+    pub threads: Vec<u32>,
+    pub measured: Option<Duration>,
+}
+
+impl Output {
+    pub fn new(ranks: u32) -> Self {
+        Self {
+            store: StoreWriter::new(ranks),
+            caveats: Caveats::default(),
+            approximations: Approximations::default(),
+            unmatched_keys: 0,
+            phases: IndexSet::default(),
+            skipped: IndexSet::default(),
+            threads: Vec::new(),
+            measured: None,
+        }
+    }
+}
+
+/// The count of each kind and message, in order of appearance.
+#[derive(Default)]
+pub(super) struct Approximations(IndexMap<(String, String), u64, FxBuildHasher>);
+
+impl Approximations {
+    fn add(&mut self, Approximation { kind, message, count }: Approximation) {
+        let total = self.0.entry((kind, message)).or_default();
+        *total = total.saturating_add(count);
+    }
+
+    pub fn into_list(self) -> Vec<Approximation> {
+        let whole = |((kind, message), count)| Approximation { kind, message, count };
+        self.0.into_iter().map(whole).collect()
+    }
+}
+
+/// Whatever is counted stays here until the rank is finished, since the pass may be given up.
+pub(super) struct Emitter<'e> {
+    output: &'e mut Output,
+    rank: u32,
+    requests: Resolver<'e>,
+    epochs: Epochs,
+    approximations: Approximations,
+}
+
+impl<'e> Emitter<'e> {
+    pub fn new(
+        output: &'e mut Output,
+        rank: u32,
+        dialect: Dialect,
+        habits: &'e Habits,
+        future: Future,
+    ) -> Self {
+        output.store.begin_rank(rank);
+        Self {
+            output,
+            rank,
+            requests: Resolver::new(rank, dialect, habits, future),
+            epochs: Epochs::default(),
+            approximations: Approximations::default(),
+        }
+    }
+
+    /// Ends the rank. `cut_off_at` is its last action, if it lacks its `finalize`.
+    pub fn finish(mut self, cut_off_at: Option<u32>) -> Result<(), TraceError> {
+        let Self { output, ref mut requests, .. } = self;
+        requests.finish(&mut output.store)?;
+        cut_off_at.inspect(|last| requests.raise(CaveatKind::Unfinished, *last));
+        output.store.tag(Tag::End, 0);
+        output.unmatched_keys += requests.unmatched_keys;
+        requests.caveats.0.iter().for_each(|caveat| output.caveats.add(*caveat));
+        self.approximations.into_list().into_iter().for_each(|one| output.approximations.add(one));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn rare_step(&mut self, index: u32, step: &mut Step) -> Result<(), Stop> {
+        let Self { output, requests, .. } = self;
+        let store = &mut output.store;
+        match step {
+            Step::Call(call, request) => _ = store.call(call, *request),
+            Step::Post(post) => return requests.post(index, post, store),
+            Step::WaitOldest(key) => return requests.wait_oldest(index, *key, store),
+            Step::Wait(which) => return requests.wait(index, which, store),
+            Step::Test(which) => return requests.test(index, which, store),
+            Step::Persistent(transfer, id) => requests.persistent(*transfer, *id, store),
+            Step::Start(ids) => requests.start(index, ids, store)?,
+            Step::Free(ids) => requests.free(ids, store)?,
+            Step::Epoch(window, call) => {
+                store.operation(Operation::Window(*window, self.epochs.follow(*window, call)?))
+            }
+            Step::Compute(flops) => store.compute(*flops),
+            Step::Sleep(duration) => store.sleep(*duration),
+            Step::Init { .. } => store.tag(Tag::Init, 0),
+            Step::Finalize => store.tag(Tag::Finalize, 0),
+            Step::Declare(declaration) => self.declare(declaration)?,
+            Step::Location(_, call) => _ = store.call(call, Request::Blocking),
+            Step::Skipped(name) => store.tag(Tag::Skipped, number_of(&mut output.skipped, name)?),
+            Step::Ignored => store.tag(Tag::Bookkeeping, 0),
+        }
+        Ok(())
+    }
+
+    fn declare(&mut self, declaration: &Declaration) -> Result<(), TraceError> {
+        let Output { store, phases, threads, measured, .. } = &mut *self.output;
+        match declaration {
+            Declaration::Phase(name) => {
+                let phase = name.as_ref().map(|name| number_of(phases, name)).transpose()?;
+                store.tag(Tag::Phase, phase.map_or(0, |phase| phase + 1));
+                return Ok(());
+            }
+            Declaration::Threads(count) => {
+                threads.resize(self.rank as usize + 1, 1);
+                threads[self.rank as usize] = *count;
+            }
+            Declaration::Measured(time) => *measured = Some(measured.unwrap_or(*time).max(*time)),
+            Declaration::Approximation(one) => self.approximations.add(one.clone()),
+            // The walker has taken these in.
+            Declaration::Communicator { .. }
+            | Declaration::Window { .. }
+            | Declaration::Site(..) => {}
+        }
+        store.tag(Tag::Bookkeeping, 0);
+        Ok(())
+    }
+
+    #[cold]
+    fn blame(&self, index: u32, mut stop: Stop) -> Stop {
+        if let Stop::Fault(fault) = &mut stop {
+            let Fault { actions, .. } = &mut **fault;
+            actions.push(ActionId { rank: self.rank, index });
+        }
+        stop
+    }
+}
+
+impl Visitor for Emitter<'_> {
+    #[inline(always)]
+    fn whole_flops(&mut self, flops: u32, site: Option<SiteId>) {
+        self.output.store.site(site);
+        self.output.store.whole_flops(flops);
+    }
+
+    #[inline(always)]
+    fn line(&mut self, index: u32, line: &mut Lowered, site: Option<SiteId>) -> Result<(), Stop> {
+        if !line.doubts.is_empty() {
+            line.doubts.iter().for_each(|kind| self.requests.raise(kind, index));
+        }
+        let store = &mut self.output.store;
+        store.site(site);
+        // These three are nearly every line that is not a computation.
+        match &mut line.step {
+            Step::Call(call, request) => {
+                store.call(call, *request);
+                Ok(())
+            }
+            Step::Post(post) => self.requests.post(index, post, store),
+            Step::WaitOldest(key) => self.requests.wait_oldest(index, *key, store),
+            step => self.rare_step(index, step).map_err(|stop| self.blame(index, stop)),
+        }
+    }
+
+    fn make_room(&mut self) -> Result<(), TraceError> {
+        self.requests.tidy();
+        self.output.store.make_room()
+    }
+}
