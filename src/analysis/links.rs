@@ -74,10 +74,11 @@ impl<'a> LinkUse<'a> {
         for (key, traffic) in self.pairs.drain() {
             // A route that is missing has stopped the replay.
             if self.router.resolve(key, &mut route).is_ok() {
-                route
-                    .links
-                    .iter()
-                    .for_each(|link| self.links.entry(*link).or_default().add(traffic));
+                for (link, share) in route.loads() {
+                    let carried = self.links.entry(link).or_default();
+                    carried.messages += traffic.messages;
+                    carried.bytes += Bytes((traffic.bytes.0 as f64 * share).round() as u64);
+                }
             }
         }
     }

@@ -29,6 +29,11 @@ pub enum Occupation {
 }
 
 impl Occupation {
+    /// Whether it is the program's own time, and not MPI's.
+    pub fn is_work(self) -> bool {
+        matches!(self, Self::Compute | Self::Sleep)
+    }
+
     /// That of an action; the wait after the last one is for messages.
     pub fn of(action: Option<&Action<'_>>) -> Self {
         match action {

@@ -6,12 +6,14 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
-use super::{Occupation, Roster};
+use super::{Occupation, Roster, Wait, WaitMeter};
 use crate::platform::{LinkId, Route, RouteKey, Router};
-use crate::replay::{ActionSpan, Activity, ActivityKind, Cause, FlowActivity, Observer};
+use crate::replay::{
+    ActionSpan, Activity, ActivityKind, Cause, FlowActivity, Match, Observer, Stall,
+};
 use crate::scenario::Scenario;
-use crate::trace::{Action, Marker, Operation, Site};
-use crate::units::Time;
+use crate::trace::{Action, Marker, Operation};
+use crate::units::{Duration, Time};
 
 /// How many links a timeline can follow: one for each bit of a [`LinkSet`].
 pub const FOLLOWED_LINKS: usize = LinkSet::BITS as usize;
@@ -40,9 +42,24 @@ pub struct Call<'a> {
     /// What its time goes to.
     pub occupation: Occupation,
     /// Where in the program it comes from.
-    pub site: Option<&'a Site>,
+    pub site: Option<&'a str>,
+    /// The phase of the program that it belongs to.
+    pub phase: Option<&'a str>,
+    /// Its wait for another rank, which is known when it is left.
+    pub wait: Option<CallWait<'a>>,
     /// When it begins, or else the window does.
     pub start: Time,
+}
+
+/// The part of a [`Call`] that went to waiting for another rank.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct CallWait<'a> {
+    /// How long it was, before any clipping.
+    pub time: Duration,
+    /// The rank where the delay began.
+    pub late_rank: Option<u32>,
+    /// The site where it did.
+    pub late_site: Option<&'a str>,
 }
 
 /// What happens next on a timeline.
@@ -66,7 +83,7 @@ pub enum Event<'e> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Phase {
+enum Stage {
     Before,
     Within,
     After,
@@ -82,9 +99,10 @@ struct UnderWay {
 /// The observer that passes each [`Event`] to `emit`, with its time.
 pub struct Timeline<'a, F> {
     roster: &'a Roster<'a>,
+    waits: WaitMeter<'a>,
     cut: &'a Cut,
     emit: F,
-    phase: Phase,
+    stage: Stage,
     calls: Vec<Option<Call<'a>>>,
     flows: Vec<UnderWay>,
     shown_flows: u64,
@@ -106,9 +124,10 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
     ) -> Self {
         Self {
             roster,
+            waits: WaitMeter::new(roster),
             cut,
             emit,
-            phase: Phase::Before,
+            stage: Stage::Before,
             calls: vec![None; cut.processes.len()],
             flows: Vec::new(),
             shown_flows: 0,
@@ -120,8 +139,10 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
         }
     }
 
-    /// Ends the messages that no rank waited for, which are still under way when the run is over.
+    /// Ends what is still under way: messages that no rank waited for and, if the replay was
+    /// stopped, actions.
     pub fn finish(mut self, makespan: Time) {
+        (0..self.roster.processes()).for_each(|process| self.step(process, None, makespan));
         for (number, flow) in self.flows.iter().filter_map(|flow| flow.shown.as_ref()) {
             (self.emit)(makespan, Event::Arrive(*number, flow));
         }
@@ -130,8 +151,8 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
     /// Opens or closes the window if the clock has passed its edge. Returns whether it is open.
     fn advance(&mut self, now: Time) -> bool {
         let (from, to) = (*self.cut.window.start(), *self.cut.window.end());
-        if self.phase == Phase::Before && now >= from {
-            self.phase = Phase::Within;
+        if self.stage == Stage::Before && now >= from {
+            self.stage = Stage::Within;
             for call in self.calls.iter_mut().flatten() {
                 call.start = from;
                 (self.emit)(from, Event::Enter(call));
@@ -140,11 +161,11 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
                 (self.emit)(from, Event::Load { link, messages });
             }
         }
-        if self.phase == Phase::Within && now > to {
-            self.phase = Phase::After;
+        if self.stage == Stage::Within && now > to {
+            self.stage = Stage::After;
             self.calls.iter().flatten().for_each(|call| (self.emit)(to, Event::Leave(call)));
         }
-        self.phase == Phase::Within
+        self.stage == Stage::Within
     }
 
     /// A process is through with its action, and goes on to `next`, if any.
@@ -168,8 +189,16 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
             *action == Action::Marker(Marker::Bookkeeping)
                 || matches!(action.operation(), Some(Operation::Location(_)))
         });
-        let (occupation, site) = (Occupation::of(call), self.roster.site(process, label));
-        (!declares).then_some(Call { process, index, name: label.name, occupation, site, start })
+        (!declares).then_some(Call {
+            process,
+            index,
+            name: label.name,
+            occupation: Occupation::of(call),
+            site: self.roster.site_name(process, label.site),
+            phase: self.roster.phase(process, label.phase),
+            wait: None,
+            start,
+        })
     }
 
     /// The followed links that a flow crosses.
@@ -192,7 +221,7 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
             let link = links.trailing_zeros() as usize;
             links &= links - 1;
             self.loads[link] = self.loads[link].saturating_add_signed(change);
-            if self.phase == Phase::Within {
+            if self.stage == Stage::Within {
                 (self.emit)(now, Event::Load { link, messages: self.loads[link] });
             }
         }
@@ -201,7 +230,28 @@ impl<'a, F: FnMut(Time, Event<'_>)> Timeline<'a, F> {
 
 impl<F: FnMut(Time, Event<'_>)> Observer for Timeline<'_, F> {
     fn action_started(&mut self, span: &ActionSpan<'_>) {
+        self.waits.action_started(span);
         self.step(span.process, Some(span), span.start);
+    }
+
+    fn matched(&mut self, message: &Match) {
+        self.waits.matched(message);
+    }
+
+    fn stalled(&mut self, stall: &Stall) {
+        self.waits.stalled(stall);
+    }
+
+    fn action(&mut self, span: &ActionSpan<'_>) {
+        let (roster, wait) = (self.roster, self.waits.action(span));
+        if let Some(call) = &mut self.calls[span.process as usize] {
+            call.wait = wait.map(|Wait { time, culprit, .. }| CallWait {
+                time,
+                late_rank: culprit.map(|culprit| roster.rank(culprit.process).1),
+                late_site: culprit
+                    .and_then(|culprit| roster.site_name(culprit.process, culprit.code.site)),
+            });
+        }
     }
 
     fn process_ended(&mut self, process: u32, time: Time, _cause: Cause) {

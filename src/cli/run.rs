@@ -5,15 +5,17 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
+use mpireplay::analysis::Roster;
 use mpireplay::replay::{Observer, Watchers};
 use mpireplay::report::actions::ActionLog;
 use mpireplay::study::{self, gate::Gates};
+use mpireplay::units::{Duration, Time};
 
 use super::destination::{Output, ending};
 use super::gates::{self, GateArgs};
 use super::html::HtmlArgs;
 use super::inputs::{Inputs, ScenarioArgs, TraceArgs};
-use super::output::OutputArgs;
+use super::output::{Format, OutputArgs};
 use super::progress;
 use super::timeline::TimelineArgs;
 
@@ -37,7 +39,11 @@ pub struct Args {
     #[command(flatten)]
     html: HtmlArgs,
 
-    /// Write the start and end of every action, as CSV
+    /// Stop at this simulated time, such as 1.5s; a run that is stopped passes no gate
+    #[arg(long, value_name = "TIME", conflicts_with = "html")]
+    until: Option<Duration>,
+
+    /// Write every action as CSV: its times, data, waiting and site
     #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(named_for_csv))]
     actions: Option<PathBuf>,
 
@@ -76,14 +82,21 @@ impl Args {
         )?;
 
         let mut actions = actions.map(|path| Output::create(path, files)).transpose()?;
-        let mut log = actions.as_mut().map(|out| ActionLog::new(workload, out));
+        let roster = actions.is_some().then(|| Roster::new(workload));
+        let mut log =
+            roster.as_ref().zip(actions.as_mut()).map(|(roster, out)| ActionLog::new(roster, out));
         let progress = progress::bar(workload.actions(), "replaying");
         let watchers = Watchers {
             observer: log.as_mut().map(|log| log as &mut dyn Observer),
             progress: Some(&|actions| progress.bar.set_position(actions)),
-            ..Watchers::default()
+            until: self.until.map(|until| Time::ZERO + until),
+            cancel: None,
         };
-        let mut result = study::run(workload, scenario, watchers);
+        // Only JSON holds the sites, for `diff` to compare.
+        let mut result = match self.output.format() {
+            Format::Json => study::run_by_site(workload, scenario, watchers),
+            _ => study::run(workload, scenario, watchers),
+        };
         drop(progress);
         let judged = gates.judge_run(&mut result)?;
         // Even of a run that failed, lest an earlier green file be left.
@@ -96,7 +109,7 @@ impl Args {
         }
         self.html.write_run(&inputs, &result)?;
         if let Some(timeline) = timeline {
-            timeline.write(&inputs, result.makespan)?;
+            timeline.write(&inputs, &result)?;
         }
         self.output.warn_of(&result.approximations);
         self.output.write(&result, files)?;

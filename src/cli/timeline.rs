@@ -8,7 +8,7 @@ use mpireplay::analysis::Cut;
 use mpireplay::report::paje::Paje;
 use mpireplay::report::perfetto::Perfetto;
 use mpireplay::report::stream::{LATEST, TimelineWriter};
-use mpireplay::study::TimelinePlan;
+use mpireplay::study::{RunResult, TimelinePlan};
 use mpireplay::trace::Workload;
 use mpireplay::units::{Duration, Time};
 
@@ -93,15 +93,16 @@ impl TimelineArgs {
 }
 
 impl TimelineFile {
-    /// Writes the run that is known to end at `makespan`.
-    pub fn write(self, inputs: &Inputs, makespan: Time) -> Result<()> {
+    /// Replays `run` again to write it.
+    pub fn write(self, inputs: &Inputs, run: &RunResult) -> Result<()> {
+        let makespan = run.makespan;
         let Inputs { workload, scenario, files, .. } = inputs;
         let from = *self.cut.window.start();
         ensure!(from <= makespan, "--timeline-from is {from}, but the run is over at {makespan}");
         ensure!(makespan <= LATEST, "a timeline cannot hold a run of more than {LATEST}");
         let progress = progress::bar(workload.actions(), "writing the timeline");
         let progress = &|actions| progress.bar.set_position(actions);
-        let plan = TimelinePlan::new(workload, scenario, &self.cut)?;
+        let plan = TimelinePlan::new(workload, scenario, &self.cut, run.stopped.map(|_| makespan))?;
         let mut out = Output::create(&self.path, files)?;
         let written = match self.format {
             Format::Perfetto => tell(&plan, Perfetto::new(&plan.tracks(), &mut out), progress),

@@ -107,6 +107,9 @@ impl<'r> Messages<'r> {
         let meeting = self.mailbox.meet(post, || self.transit.messages.insert(new));
         if let Some(watch) = &mut scheduler.watch {
             watch.post_send(meeting.message(), actor, now.time, matches!(meeting, Meeting::Met(_)));
+            if let Meeting::Met(id) = meeting {
+                watch.pair(id, parcel, plan.is_detached);
+            }
         }
         match meeting {
             Meeting::Met(id) => {
@@ -146,6 +149,10 @@ impl<'r> Messages<'r> {
         let meeting = self.mailbox.meet(post, || self.transit.messages.insert(new));
         if let Some(watch) = &mut scheduler.watch {
             watch.post_receive(meeting.message(), actor, now.time);
+            if let Meeting::Met(id) = meeting {
+                let Message { parcel, sender, .. } = self.transit.messages[id];
+                watch.pair(id, parcel, sender.is_none());
+            }
         }
         let Meeting::Met(id) = meeting else { return Ok(()) };
         let message = &mut self.transit.messages[id];

@@ -43,7 +43,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use index_vec::IndexVec;
 
-pub use observer::{ActionSpan, Activity, ActivityKind, Cause, FlowActivity, Label, Observer};
+pub use observer::{
+    ActionSpan, Activity, ActivityKind, Cause, FlowActivity, Label, Match, Observer, Stall,
+};
 pub use outcome::{Outcome, ProcessAction, ProcessOutcome, ReplayError, Stuck};
 
 use crate::engine::{Ended, Engine, Setup};

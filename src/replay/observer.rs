@@ -30,6 +30,12 @@ pub trait Observer {
     /// A process begins an action, or its final wait. The span has no length yet.
     fn action_started(&mut self, _span: &ActionSpan<'_>) {}
 
+    /// The later side of one of the program's own messages has been posted.
+    fn matched(&mut self, _message: &Match) {}
+
+    /// A process is back inside MPI, and moves one of those messages that could not go on without it.
+    fn stalled(&mut self, _stall: &Stall) {}
+
     /// Data enters the network. Its [`Self::activity`] follows when it arrives.
     fn departure(&mut self, _flow: &FlowActivity, _time: Time) {}
 
@@ -86,6 +92,38 @@ pub struct ActionSpan<'a> {
     pub start: Time,
     /// When the process went on.
     pub end: Time,
+}
+
+/// A send and the receive that takes it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Match {
+    /// The process that sends.
+    pub source: u32,
+    /// The process that receives.
+    pub destination: u32,
+    /// The action that posted the send.
+    pub send_action: u32,
+    /// The action that posted the receive.
+    pub receive_action: u32,
+    /// When the send was posted.
+    pub sent: Time,
+    /// When the receive was posted.
+    pub received: Time,
+    /// Whether the send was complete without the receive.
+    pub is_detached: bool,
+}
+
+/// A matched message that had to wait for one of its ends to call MPI.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Stall {
+    /// The process that was outside MPI.
+    pub late: u32,
+    /// When it came back.
+    pub until: Time,
+    /// The process at the other end.
+    pub waiter: u32,
+    /// The action by which that one posted its side.
+    pub action: u32,
 }
 
 /// Something that took time.
@@ -155,6 +193,8 @@ pub struct FlowActivity {
     pub bytes: Bytes,
     /// The size of the whole message, unless another part of it follows.
     pub completes: Option<Bytes>,
+    /// How much sooner it would have left if every rank were always inside MPI.
+    pub stalled: Duration,
     /// The latency at its start, when it takes no bandwidth.
     pub delay: Duration,
     /// How long it then waited for its turn at the adapter. Known only when it arrives.

@@ -109,6 +109,7 @@ impl<'r> Transit<'r> {
                     bytes,
                     completes: (leg != Leg::Request || bytes == parcel.bytes)
                         .then_some(parcel.bytes),
+                    stalled: Duration::ZERO,
                     delay: launch.delay,
                     held: Duration::ZERO,
                     transfer: launch.transfer,
@@ -281,7 +282,21 @@ impl<'r> Transit<'r> {
             })
         };
         match attention {
-            Attention::At(moment) => return self.run(scheduler, errand, moment),
+            Attention::At(moment) => {
+                if let Some(watch) = scheduler.watch.as_mut().filter(|_| moment.time > ready.time) {
+                    match errand {
+                        Errand::Task(id) => watch.stall_task(id, ready.time, moment.time),
+                        Errand::Message(id) => watch.stall_message(
+                            id,
+                            self.messages[id].parcel,
+                            process,
+                            ready.time,
+                            moment.time,
+                        ),
+                    }
+                }
+                return self.run(scheduler, errand, moment);
+            }
             Attention::Perhaps if must_stay() => return self.run(scheduler, errand, ready),
             Attention::Perhaps => {
                 scheduler.engine.set_timer(ready.time, Alarm::from(errand).token())

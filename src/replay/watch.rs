@@ -8,8 +8,9 @@ use std::collections::BinaryHeap;
 use index_vec::{Idx, IndexVec};
 
 use super::ids::{ActorId, MessageId, ProcessId};
-use super::observer::{ActionSpan, Activity, ActivityKind, Cause, Label, Observer};
+use super::observer::{ActionSpan, Activity, ActivityKind, Cause, Label, Match, Observer, Stall};
 use super::scheduler::Moment;
+use super::transport::Parcel;
 use crate::engine::slab::Slab;
 use crate::trace::{Action, CollectiveKind};
 use crate::units::{Duration, Time};
@@ -34,6 +35,8 @@ struct WatchedActor {
     origin: Origin,
     /// What its timer stands for.
     timed: ActivityKind,
+    /// A task that has waited for its process is behind until this time.
+    catches_up: Time,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -41,6 +44,8 @@ struct WatchedMessage {
     origin: Origin,
     sent: Time,
     received: Option<(Time, u32)>,
+    /// How long it has waited for a process to call MPI, since its last flow.
+    stalled: Duration,
     /// What it is doing in the network, and since when.
     leg: ActivityKind,
     start: Moment,
@@ -68,6 +73,8 @@ enum Note<'r> {
     Begins(ProcessId, Begun<'r>),
     Ends(ProcessId),
     Departs(MessageId),
+    Matches(Match),
+    Stalls(Stall),
 }
 
 pub(super) struct Watch<'r> {
@@ -143,6 +150,8 @@ impl<'r> Watch<'r> {
             Note::Ends(process) => {
                 self.observer.process_ended(process.raw(), time, self.last_causes[process]);
             }
+            Note::Matches(message) => self.observer.matched(&message),
+            Note::Stalls(stall) => self.observer.stalled(&stall),
             Note::Departs(message) => {
                 if let ActivityKind::Flow(flow) = &self.messages[message].leg {
                     self.observer.departure(flow, time);
@@ -173,7 +182,8 @@ impl<'r> Watch<'r> {
 
     /// `task` now works for the action that `parent` is at.
     pub fn spawn(&mut self, task: ActorId, parent: ActorId, collective: Option<CollectiveKind>) {
-        entry(&mut self.actors, task).origin = Origin { collective, ..self.actors[parent].origin };
+        let origin = Origin { collective, ..self.actors[parent].origin };
+        *entry(&mut self.actors, task) = WatchedActor { origin, ..WatchedActor::default() };
     }
 
     pub fn begin_timed(&mut self, actor: ActorId, kind: ActivityKind) {
@@ -227,6 +237,7 @@ impl<'r> Watch<'r> {
         let message = entry(&mut self.messages, id);
         message.origin = self.actors[actor].origin;
         message.sent = time;
+        message.stalled = (self.actors[actor].catches_up - time).max(Duration::ZERO);
         message.received = message.received.filter(|_| is_received);
     }
 
@@ -234,11 +245,57 @@ impl<'r> Watch<'r> {
         entry(&mut self.messages, id).received = Some((time, self.actors[actor].origin.action));
     }
 
+    /// Both sides of a message have been posted.
+    pub fn pair(&mut self, id: MessageId, parcel: Parcel, is_detached: bool) {
+        let WatchedMessage { origin, sent, received, .. } = self.messages[id];
+        if let (None, Some((received, receive_action))) = (origin.collective, received) {
+            let message = Match {
+                source: parcel.source.raw(),
+                destination: parcel.destination.raw(),
+                send_action: origin.action,
+                receive_action,
+                sent,
+                received,
+                is_detached,
+            };
+            self.note(sent.max(received), Note::Matches(message));
+        }
+    }
+
+    /// A task that was ready `since` has had to wait for its process to call MPI.
+    pub fn stall_task(&mut self, task: ActorId, since: Time, until: Time) {
+        let catches_up = &mut self.actors[task].catches_up;
+        *catches_up = until + ((*catches_up).max(since) - since) + (until - since);
+    }
+
+    /// A message that was ready `since` has had to wait for `late`, one of its ends, to call MPI.
+    pub fn stall_message(
+        &mut self,
+        id: MessageId,
+        parcel: Parcel,
+        late: ProcessId,
+        since: Time,
+        until: Time,
+    ) {
+        let message = &mut self.messages[id];
+        message.stalled += until - since;
+        let (waiter, action) = match message.received {
+            _ if message.origin.collective.is_some() => return,
+            Some((_, receive)) if late == parcel.source => (parcel.destination, receive),
+            _ => (parcel.source, message.origin.action),
+        };
+        self.note(
+            until,
+            Note::Stalls(Stall { late: late.raw(), until, waiter: waiter.raw(), action }),
+        );
+    }
+
     /// A message has entered the network for a leg of this kind.
     pub fn depart(&mut self, id: MessageId, mut leg: ActivityKind, start: Moment) {
         let message = &mut self.messages[id];
         if let ActivityKind::Flow(flow) = &mut leg {
             flow.sent = message.sent;
+            flow.stalled = std::mem::take(&mut message.stalled);
             flow.received = message.received;
         }
         message.leg = leg;

@@ -21,8 +21,8 @@ const RECORDS: [(&str, &str); 12] = [
     ("DefineEntityValue", "Alias Type Name Color"),
     ("CreateContainer", "Time Alias Type Container Name"),
     ("DestroyContainer", "Time Type Name"),
-    ("PushState", "Time Type Container Value"),
-    ("PopState", "Time Type Container"),
+    ("PushState", "Time Type Container Value Site Phase"),
+    ("PopState", "Time Type Container Waiting LateRank"),
     ("StartLink", "Time Type Container Value StartContainer Key Bytes"),
     ("EndLink", "Time Type Container Value EndContainer Key"),
     ("SetVariable", "Time Type Container Value"),
@@ -70,7 +70,7 @@ impl<'t, W: Write> Paje<'t, W> {
                 let kind = match (record, field) {
                     (_, "Time") => "date",
                     (_, "Color") => "color",
-                    ("SetVariable", "Value") | (_, "Bytes") => "double",
+                    ("SetVariable", "Value") | (_, "Bytes" | "Waiting") => "double",
                     _ => "string",
                 };
                 out.text("% ").text(field).text(" ").text(kind).text("\n");
@@ -115,9 +115,27 @@ impl<W: Write> TimelineWriter for Paje<'_, W> {
                         colour(call.occupation)
                     ));
                 }
-                self.record("7").text(" A r").number(call.process).text(" ").text(call.name)
+                let out =
+                    self.record("7").text(" A r").number(call.process).text(" ").text(call.name);
+                for name in [call.site, call.phase] {
+                    match name {
+                        Some(name) => out.text(" ").text(&quoted(name)),
+                        None => out.text(" -"),
+                    };
+                }
+                out
             }
-            Event::Leave(call) => self.record("8").text(" A r").number(call.process),
+            Event::Leave(call) => {
+                let out = self.record("8").text(" A r").number(call.process).text(" ");
+                match call.wait {
+                    Some(wait) => out.fixed::<9>(nanoseconds(Time::ZERO + wait.time)),
+                    None => out.text("0"),
+                };
+                match call.wait.and_then(|wait| wait.late_rank) {
+                    Some(rank) => out.text(" ").number(rank),
+                    None => out.text(" -"),
+                }
+            }
             Event::Depart(number, flow) => {
                 let out = self.record("9").text(" M 0 m r").number(flow.source);
                 out.text(" ").number(number).text(" ").number(flow.bytes.0)

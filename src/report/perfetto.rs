@@ -7,7 +7,7 @@
 use std::io::{self, Write};
 
 use super::stream::{Stream, TimelineWriter, nanoseconds};
-use crate::analysis::Event;
+use crate::analysis::{CallWait, Event};
 use crate::study::Tracks;
 use crate::units::Time;
 
@@ -81,7 +81,19 @@ impl<W: Write> TimelineWriter for Perfetto<W> {
                 let out = self.slice(call.process, call.name, nanoseconds(call.start), now);
                 out.text(r#","args":{"index":"#).number(call.index);
                 if let Some(site) = call.site {
-                    out.text(r#","location":"#).json(&site.to_string());
+                    out.text(r#","location":"#).json(site);
+                }
+                if let Some(phase) = call.phase {
+                    out.text(r#","phase":"#).json(phase);
+                }
+                if let Some(CallWait { time, late_rank, late_site }) = call.wait {
+                    out.text(r#","waiting_ns":"#).number(nanoseconds(Time::ZERO + time));
+                    if let Some(rank) = late_rank {
+                        out.text(r#","late_rank":"#).number(rank);
+                    }
+                    if let Some(site) = late_site {
+                        out.text(r#","late_location":"#).json(site);
+                    }
                 }
                 out.text("}}")
             }

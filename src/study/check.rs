@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Approximation, Failure, SCHEMA, simulate};
+use super::{Approximation, Failure, SCHEMA, StuckRank, simulate};
 use crate::replay::Watchers;
 use crate::scenario::{ScenarioError, Settings};
 use crate::trace::{self, Fault, Profile, ReadOptions, TraceError, TraceProblem, Workload};
@@ -34,6 +34,9 @@ pub struct Finding {
     pub at: Vec<String>,
     /// All of it, with the lines shown and the way out.
     pub text: String,
+    /// For a deadlock, every rank that can never go on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stuck: Vec<StuckRank>,
 }
 
 /// What a finding means for a replay.
@@ -62,6 +65,7 @@ impl From<TraceError> for Finding {
             message: error.problem.to_string(),
             at: error.lines.iter().map(ToString::to_string).collect(),
             text: error.to_string(),
+            stuck: Vec::new(),
         }
     }
 }
@@ -116,19 +120,20 @@ pub fn check(
 }
 
 fn finding(failure: Failure) -> Finding {
-    let (severity, text) = match failure {
+    let (severity, text, stuck) = match failure {
         Failure::Trace(error) => return error.into(),
         Failure::Deadlock(mut deadlock) => {
             deadlock.causes.clear();
             deadlock.assumptions.clear();
-            (Severity::Deadlock, deadlock.to_string())
+            (Severity::Deadlock, deadlock.to_string(), deadlock.stuck.into())
         }
-        other => (Severity::Error, other.to_string()),
+        other => (Severity::Error, other.to_string(), Vec::new()),
     };
     Finding {
         severity,
         message: text.lines().next().unwrap_or_default().to_owned(),
-        at: Vec::new(),
+        at: stuck.iter().filter_map(|rank| rank.at.clone()).collect(),
         text,
+        stuck,
     }
 }

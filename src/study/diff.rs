@@ -11,7 +11,7 @@ pub use super::Condition;
 use super::sweep::{Labels, Point, SweepResult};
 use super::{
     Approximation, RankResult, RunResult, SCHEMA, Setup, Stored, StudyError, StudyProblem,
-    TimeSplit,
+    TimeSplit, Times,
 };
 use crate::units::{Duration, Time};
 
@@ -32,6 +32,12 @@ pub struct Diff {
     pub kinds: Vec<NamedChange>,
     /// For runs, the time of the average rank in each collective.
     pub collectives: Vec<NamedChange>,
+    /// For runs, each place in the source, from the one whose time grew most, waiting aside.
+    #[serde(default)]
+    pub sites: Vec<PartChange>,
+    /// For runs, each phase of the program, in the same order.
+    #[serde(default)]
+    pub phases: Vec<PartChange>,
     /// For runs, when each rank finishes.
     pub ranks: Vec<RankChange>,
     /// For sweeps, the makespan of each point.
@@ -64,6 +70,57 @@ pub struct NamedChange {
     /// How it changed.
     #[serde(flatten)]
     pub time: Change,
+}
+
+/// The change in the time of the average rank at one site, or in one phase.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PartChange {
+    /// The site or the phase.
+    pub name: String,
+    /// The function that holds the site.
+    pub function: Option<String>,
+    /// All of the time there.
+    #[serde(flatten)]
+    pub time: Change,
+    /// The computing there, new less old.
+    pub compute: Duration,
+    /// The waiting there, new less old.
+    pub waiting: Duration,
+}
+
+impl PartChange {
+    /// By how much its time grew, apart from waiting, which other code causes.
+    pub fn growth(&self) -> Duration {
+        self.time.new.unwrap_or_default() - self.time.old.unwrap_or_default() - self.waiting
+    }
+
+    /// Pairs the parts of two runs by name. None, unless both runs have some.
+    fn all<'r, T>(
+        old: &'r [T],
+        new: &'r [T],
+        describe: fn(&T) -> (&String, Option<&String>, &Times),
+    ) -> Vec<Self> {
+        if old.is_empty() || new.is_empty() {
+            return Vec::new();
+        }
+        let change = |((name, function), parts): ((&String, Option<&String>), [Option<&T>; 2])| {
+            let [old, new] = parts.map(|part| part.map(|part| describe(part).2));
+            let gain = |figure: fn(&Times) -> Duration| {
+                new.map(figure).unwrap_or_default() - old.map(figure).unwrap_or_default()
+            };
+            Self {
+                name: name.clone(),
+                function: function.cloned(),
+                time: Change::new(old.map(|times| times.time), new.map(|times| times.time)),
+                compute: gain(|times| times.compute),
+                waiting: gain(|times| times.waiting),
+            }
+        };
+        let pairs = pair(old, new, |part| (describe(part).0, describe(part).1));
+        let mut changes: Vec<Self> = pairs.into_iter().map(change).collect();
+        changes.sort_by(|a, b| b.growth().0.total_cmp(&a.growth().0));
+        changes
+    }
 }
 
 /// The change in one rank.
@@ -143,6 +200,10 @@ impl Diff {
             makespan: Change::between(old.makespan.elapsed(), new.makespan.elapsed()),
             kinds: kinds(old.totals.mean_time, new.totals.mean_time),
             collectives: names.into_iter().map(collective).collect(),
+            sites: PartChange::all(&old.sites, &new.sites, |it| {
+                (&it.site, it.function.as_ref(), &it.times)
+            }),
+            phases: PartChange::all(&old.phases, &new.phases, |it| (&it.phase, None, &it.times)),
             ranks: ranks.into_iter().map(rank).collect(),
             approximations: union(&old.approximations, &new.approximations),
             ..Self::default()

@@ -3,6 +3,8 @@
 use std::fmt::{self, Write};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::Approximation;
 use crate::collective::CollectiveError;
@@ -40,14 +42,31 @@ pub enum Failure {
 /// Who waits for whom, at which line.
 #[derive(Debug)]
 pub struct Deadlock {
-    pub(super) time: Time,
-    stuck: usize,
+    /// When the last thing happened.
+    pub time: Time,
+    /// Every rank that can never go on, in order.
+    pub stuck: Box<[StuckRank]>,
     processes: usize,
-    waits: Vec<String>,
+    waits: Box<[String]>,
     /// Faults of the trace that lead to it.
     pub causes: Vec<TraceError>,
     /// What the replay had to assume, any of which may be to blame.
     pub assumptions: Vec<Approximation>,
+}
+
+/// A rank of a [`Deadlock`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct StuckRank {
+    /// Its job's place in the workload.
+    pub job: usize,
+    /// Its rank in the job.
+    pub rank: u32,
+    /// The index of the action in which it waits.
+    pub action: u32,
+    /// The rank that it waits for; null if any would do.
+    pub peer: Option<u32>,
+    /// The action's line, as `file:line`, if this is one of the ranks that the message shows.
+    pub at: Option<String>,
 }
 
 impl std::error::Error for Deadlock {}
@@ -58,12 +77,12 @@ impl fmt::Display for Deadlock {
             out,
             "deadlock at {}: {} of {} can never go on",
             self.time,
-            grouped(self.stuck as u64),
+            grouped(self.stuck.len() as u64),
             counted(self.processes as u64, "rank")
         )?;
         self.waits.iter().try_for_each(|wait| write!(out, "\n  {wait}"))?;
-        if self.stuck > self.waits.len() {
-            write!(out, "\n  and {} more", self.stuck - self.waits.len())?;
+        if self.stuck.len() > self.waits.len() {
+            write!(out, "\n  and {} more", self.stuck.len() - self.waits.len())?;
         }
         self.causes.iter().try_for_each(|cause| write!(out, "\ncause: {cause}"))?;
         self.assumptions.iter().try_for_each(|assumption| write!(out, "\nnote: {assumption}"))
@@ -154,11 +173,23 @@ impl Deadlock {
             Ok(text)
         };
         let waits = shown.iter().flat_map(describe).collect();
+        let rank = |one: &Stuck| {
+            let (own_job, rank) = workload.job_of(one.at.process);
+            let line =
+                lines.get(&ActionId { rank, index: one.at.action }).filter(|_| own_job == job);
+            StuckRank {
+                job: own_job,
+                rank,
+                action: one.at.action,
+                peer: one.peer.map(|peer| workload.job_of(peer).1),
+                at: line.map(ToString::to_string),
+            }
+        };
         let mut faults = trace::message_faults(trace);
         faults.truncate(SHOWN_CAUSES);
         Self {
             time,
-            stuck: stuck.len(),
+            stuck: stuck.iter().map(rank).collect(),
             processes: workload.processes(),
             waits,
             causes: trace.source().show_all(faults),

@@ -22,6 +22,7 @@ pub mod sweep;
 mod timeline;
 mod trials;
 mod tune;
+mod usage;
 
 pub use algorithms::{AlgorithmList, LibraryNames, ListedAlgorithm, ListedCollective};
 pub use candidates::CompareOptions;
@@ -33,17 +34,19 @@ pub use explain::{
     Explained, Explanation, Limit, PathShare, PathStep, Tolerances, WhatIf, diagnose, draw,
     explain,
 };
-pub use failure::{Deadlock, Failure};
+pub use failure::{Deadlock, Failure, StuckRank};
 pub use labels::Labels;
 pub use platform::{Catalogue, CatalogueEntry, Overview, RouteLink, RouteResult};
 pub use run::{
-    Approximation, JobResult, PlatformResult, RankResult, RunResult, TimeSplit, Totals, run,
+    Approximation, JobResult, PlatformResult, RankResult, RunResult, Stop, TimeSplit, Totals, run,
+    run_by_site,
 };
 pub use setup::{Condition, Setup};
 pub use stored::Stored;
 pub use timeline::{TimelinePlan, Track, Tracks};
 pub use trials::{Advance, Trials};
 pub use tune::{Export, Tuning};
+pub use usage::{LateRank, PhaseTime, SiteTime, Times};
 
 use crate::replay::{self, Outcome, Watchers};
 use crate::scenario::Scenario;

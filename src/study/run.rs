@@ -8,19 +8,24 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::gate::Verdict;
-use super::{Failure, SCHEMA, Setup, simulate};
-use crate::replay::{Outcome, ProcessOutcome, Watchers};
+use super::{Failure, PhaseTime, SCHEMA, Setup, SiteTime, simulate};
+use crate::analysis::{Both, Profiler, Roster};
+use crate::replay::{Observer, Outcome, ProcessOutcome, Watchers};
 use crate::scenario::Scenario;
 use crate::trace::{ActionId, Caveat, CaveatKind, CollectiveKind, Job, Workload};
 use crate::units::{Bytes, Duration, Time};
+use crate::words::percent;
 
 /// The result of `run`. Times are in seconds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunResult {
     /// The version of this format.
     pub schema: u32,
-    /// When the last rank ends.
+    /// When the last rank ends or, if the replay was `stopped`, its time limit.
     pub makespan: Time,
+    /// How far it got, if it was stopped at a time limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<Stop>,
     /// What made it.
     #[serde(default)]
     pub setup: Setup,
@@ -32,11 +37,34 @@ pub struct RunResult {
     pub jobs: Vec<JobResult>,
     /// The ways in which the replay may differ from the recorded program.
     pub approximations: Vec<Approximation>,
+    /// Every place in the program's source that the trace names, from the one with most time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sites: Vec<SiteTime>,
+    /// Every phase of the program, in the same order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub phases: Vec<PhaseTime>,
     /// What each gate says of it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verdicts: Vec<Verdict>,
     /// The ranks of the first job, then those of the second, and so on.
     pub ranks: Vec<RankResult>,
+}
+
+/// How far a replay got before its time limit.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Stop {
+    /// How many actions were done.
+    pub actions: u64,
+    /// Their share of all: 0.1 is 10 %.
+    pub share: f64,
+}
+
+impl Stop {
+    fn of(workload: &Workload, outcome: &Outcome) -> Option<Self> {
+        let actions = outcome.processes.iter().map(|process| process.actions).sum();
+        let share = actions as f64 / workload.actions().max(1) as f64;
+        outcome.stopped.then_some(Self { actions, share })
+    }
 }
 
 /// The platform of a run.
@@ -140,6 +168,27 @@ pub fn run(
     Ok(result)
 }
 
+/// As [`run`], but also gives the time at each site and in each phase, which slows the replay.
+pub fn run_by_site(
+    workload: &Workload,
+    scenario: &Scenario,
+    watchers: Watchers<'_>,
+) -> Result<RunResult, Failure> {
+    if workload.traces().all(|trace| trace.sites().is_empty() && trace.phases().is_empty()) {
+        return run(workload, scenario, watchers);
+    }
+    let roster = Roster::new(workload);
+    let (mut profiler, mut nobody) = (Profiler::new(&roster), ());
+    let Watchers { observer, progress, until, cancel } = watchers;
+    let observer = observer.map_or(&mut nobody as &mut dyn Observer, |observer| observer as _);
+    let observer = &mut Both(observer, Some(&mut profiler));
+    let result =
+        run(workload, scenario, Watchers { observer: Some(observer), progress, until, cancel })?;
+    let profile = profiler.finish();
+    let (sites, phases) = (SiteTime::all(&profile, &roster), PhaseTime::all(&profile, &roster));
+    Ok(RunResult { sites, phases, ..result })
+}
+
 impl RunResult {
     /// Replays each of several jobs without the others, to find its slowdown.
     pub(super) fn time_jobs_alone(
@@ -147,7 +196,7 @@ impl RunResult {
         workload: &Workload,
         scenario: &Scenario,
     ) -> Result<(), Failure> {
-        if workload.jobs.len() == 1 {
+        if workload.jobs.len() == 1 || self.stopped.is_some() {
             return Ok(());
         }
         let replay_alone = |(job, processes): (&Job, Range<usize>)| {
@@ -198,6 +247,9 @@ impl RunResult {
             totals: Totals::new(workload, outcome),
             jobs,
             approximations: Approximation::all(workload, Some(outcome)),
+            stopped: Stop::of(workload, outcome),
+            sites: Vec::new(),
+            phases: Vec::new(),
             verdicts: Vec::new(),
             ranks,
         }
@@ -295,6 +347,18 @@ impl Approximation {
                 count: carried.count,
                 at: None,
             }));
+        }
+        if let Some((outcome, stop)) = outcome.and_then(|it| Some((it, Stop::of(workload, it)?))) {
+            let (time, share) = (outcome.makespan, percent(stop.share));
+            let message = format!(
+                "the replay was stopped at {time}, after {share} of the actions; the run is longer"
+            );
+            all.push(Self {
+                kind: "stopped".to_owned(),
+                message,
+                count: workload.actions().saturating_sub(stop.actions),
+                at: None,
+            });
         }
         all
     }

@@ -88,7 +88,11 @@ impl Setup {
 
     /// That of a replay that has ended in `outcome`.
     pub fn of(workload: &Workload, scenario: &Scenario, outcome: &Outcome) -> Self {
-        Self { uses_network: Some(outcome.uses_network), ..Self::planned(workload, scenario) }
+        let mut setup = Self::planned(workload, scenario);
+        setup.unfinished |= outcome.stopped;
+        // A replay that was stopped may not have come to its first message.
+        setup.uses_network = Some(outcome.uses_network).filter(|uses| *uses || !outcome.stopped);
+        setup
     }
 
     /// `8 ranks on 1 node; no message crosses the network`.

@@ -37,24 +37,26 @@ pub struct TimelinePlan<'a> {
     workload: &'a Workload,
     scenario: &'a Scenario,
     cut: &'a Cut,
+    until: Option<Time>,
     links: Vec<LinkId>,
 }
 
 impl<'a> TimelinePlan<'a> {
-    /// Chooses the links to follow.
+    /// Chooses the links to follow, in a replay that may be stopped at `until`.
     pub fn new(
         workload: &'a Workload,
         scenario: &'a Scenario,
         cut: &'a Cut,
+        until: Option<Time>,
     ) -> Result<Self, Failure> {
         let mut links = LinkUse::new(scenario);
         simulate(
             workload,
             scenario,
-            Watchers { observer: Some(&mut links), ..Watchers::default() },
+            Watchers { observer: Some(&mut links), until, ..Watchers::default() },
         )?;
         let links = links.finish().iter().take(FOLLOWED_LINKS).map(|load| load.link).collect();
-        Ok(Self { workload, scenario, cut, links })
+        Ok(Self { workload, scenario, cut, until, links })
     }
 
     /// Its rows.
@@ -87,6 +89,7 @@ impl<'a> TimelinePlan<'a> {
         let watchers = Watchers {
             observer: Some(&mut timeline),
             progress: Some(progress),
+            until: self.until,
             ..Watchers::default()
         };
         let makespan = simulate(self.workload, self.scenario, watchers)?.makespan;

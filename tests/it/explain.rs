@@ -12,30 +12,9 @@ use mpireplay::trace::{ReadOptions, Workload};
 use mpireplay::units::Time;
 use serde_json::{Value, json};
 
-use crate::explain_support::{Case, MACHINE};
+use crate::explain_support::{Case, MACHINE, assert_ms, assert_path, column};
 use crate::platform_support::{cluster, document};
 use crate::study_support::Ran;
-
-#[track_caller]
-fn assert_ms(seconds: &Value, expected: f64) {
-    let found = seconds.as_f64().unwrap() * 1e3;
-    assert!((found - expected).abs() < 1e-6, "{found} ms, expected {expected}");
-}
-
-/// Causes that are not listed must be 0.
-#[track_caller]
-fn assert_path(result: &Value, expected: &[(&str, f64)]) {
-    for (cause, time) in result["critical_path"]["breakdown"].as_object().unwrap() {
-        match expected.iter().find(|(name, _)| name == cause) {
-            Some((_, expected)) => assert_ms(time, *expected),
-            None => assert_eq!(time, 0.0, "{cause}"),
-        }
-    }
-}
-
-fn column<'v>(rows: &'v Value, key: &str) -> Vec<&'v Value> {
-    rows.as_array().unwrap().iter().map(|row| &row[key]).collect()
-}
 
 /// Rank 0 computes for 10 ms and sends for 2 + 3 ms. Rank 1, ready after 4 ms, then computes for 7.
 const RELAY: &str =
@@ -147,8 +126,8 @@ fn each_what_if_is_what_run_gives() {
     let case = Case::new(RELAY);
     let result = case.json("explain", "");
     let what_ifs = result["what_if"].as_array().unwrap();
-    assert_eq!(what_ifs.len(), 5);
-    for (what_if, expected) in what_ifs.iter().zip([13.5, 17.0, 20.5, 21.0, 22.0]) {
+    assert_eq!(what_ifs.len(), 6);
+    for (what_if, expected) in what_ifs.iter().zip([13.5, 17.0, 20.5, 21.0, 22.0, 22.0]) {
         assert_ms(&what_if["makespan"], expected);
         let (key, value) = what_if["settings"].as_object().unwrap().iter().next().unwrap();
         let run = case.json("run", &format!("--set {key}={}", value.as_str().unwrap()));

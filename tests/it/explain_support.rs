@@ -46,3 +46,24 @@ impl Case {
         self.desk.json(&Self::line(name, options), 0)
     }
 }
+
+#[track_caller]
+pub fn assert_ms(seconds: &Value, expected: f64) {
+    let found = seconds.as_f64().unwrap() * 1e3;
+    assert!((found - expected).abs() < 1e-6, "{found} ms, expected {expected}");
+}
+
+/// Causes that are not listed must be 0.
+#[track_caller]
+pub fn assert_path(result: &Value, expected: &[(&str, f64)]) {
+    for (cause, time) in result["critical_path"]["breakdown"].as_object().unwrap() {
+        match expected.iter().find(|(name, _)| name == cause) {
+            Some((_, expected)) => assert_ms(time, *expected),
+            None => assert_eq!(time, 0.0, "{cause}"),
+        }
+    }
+}
+
+pub fn column<'v>(rows: &'v Value, key: &str) -> Vec<&'v Value> {
+    rows.as_array().unwrap().iter().map(|row| &row[key]).collect()
+}

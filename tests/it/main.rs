@@ -13,6 +13,8 @@ mod convert;
 mod diff;
 mod docs;
 mod explain;
+mod explain_causes;
+mod explain_sites;
 mod explain_support;
 mod gates;
 mod generate;

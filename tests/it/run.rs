@@ -28,7 +28,9 @@ fn csv_has_every_rank_and_every_action() {
         &ran.out,
         &["job,rank,host,finish,compute,sleep,", "t.txt,0,n0,0.75,0.5,0.25,", "t.txt,1,n1,0.0,"],
     );
-    let rows = "job,rank,index,action,start,end\nt.txt,1,0,init,0.0,0.0\nt.txt,0,0,compute,0.0,0.5\nt.txt,0,1,sleep,0.5,0.75\n";
+    let rows = "job,rank,index,action,start,end,bytes,peer,communicator,waiting,late_rank,site,phase\n\
+                t.txt,1,0,init,0.0,0.0,,,,0.0,,,\nt.txt,0,0,compute,0.0,0.5,,,,0.0,,,\n\
+                t.txt,0,1,sleep,0.5,0.75,,,,0.0,,,\n";
     assert_eq!(desk.read("actions.csv"), rows);
 }
 
@@ -222,4 +224,31 @@ fn one_of_a_kind_is_counted_in_the_singular() {
     let desk = crate::study_support::Desk::new();
     desk.write("alone.txt", "0 recv 0 0 8\n");
     assert!(desk.run("run alone.txt", 3).err.contains("1 of 1 rank can never go on"));
+}
+
+#[test]
+fn a_run_that_is_stopped_says_how_far_it_got_and_is_good_for_no_gate() {
+    let desk = desk_with("0 sleep 1; 0 sleep 1; 0 sleep 1; 0 sleep 1");
+    let stopped = desk.json("run t.txt --until 2.5s --timeline t.json", 0);
+    assert_eq!(stopped["stopped"], serde_json::json!({"actions": 2, "share": 0.5}));
+    assert_eq!(stopped["approximations"][0]["kind"], "stopped");
+    assert_has(&desk.read("t.json"), &["\"ts\":2000000.000,\"dur\":500000.000"]);
+    let ran = desk.run("run t.txt --until 2.5s --max-makespan 10s", 1);
+    assert_has(&ran.out, &["Stopped", "at 2.500 s, after 50.0 % of the actions"]);
+    assert!(!ran.out.contains("Makespan"));
+
+    desk.run("run t.txt --until 2.5s -o base.json", 0);
+    desk.refuses("run t.txt --baseline base.json --max-regression 500", &["unfinished run"]);
+    assert_eq!(desk.json("run t.txt --until 4s", 0), desk.json("run t.txt", 0));
+}
+
+#[test]
+fn a_deadlock_is_data_too() {
+    let desk = desk_with("0 sleep 1; 0 recv 1 0 8 6; 1 recv 0 0 8 6");
+    let stuck = serde_json::json!([
+        {"job": 0, "rank": 0, "action": 1, "peer": 1, "at": "t.txt:2"},
+        {"job": 0, "rank": 1, "action": 0, "peer": 0, "at": "t.txt:3"},
+    ]);
+    let result = desk.json("check t.txt", 3);
+    assert_eq!(result["faults"].as_array().unwrap().last().unwrap()["stuck"], stuck);
 }

@@ -102,7 +102,7 @@ fn paje_records_are_in_order_of_time_and_fit_their_definitions() {
     let count = |kind: &str| timed.iter().filter(|words| words[0] == kind).count();
     assert_eq!((count("7"), count("8")), (6, 6));
     for record in [
-        "7 0.015000000 A r1 compute\n",
+        "7 0.015000000 A r1 compute - -\n",
         "9 0.010000000 M 0 m r0 1 2984\n",
         "10 0.015000000 M 0 m r1 1\n",
     ] {

@@ -159,7 +159,7 @@ mod tests {
         }
         let path = ancestry.path_to(tips[1], &scales);
         let sites: Vec<_> = path
-            .sites
+            .places
             .iter()
             .map(|(site, weight)| (site.process, weight.steps, weight.time.sleep))
             .collect();

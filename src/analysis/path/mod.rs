@@ -4,78 +4,17 @@
 //! `ancestry` keeps the candidates few, and `tally` adds up the ones that it need not keep apart.
 
 mod ancestry;
+mod breakdown;
 mod tally;
 
-use std::ops::AddAssign;
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-pub use tally::{Path, Site, Step, Stretch, Weight};
+pub use breakdown::Breakdown;
+pub use tally::{Path, Place, Step, Stretch, Weight};
 
 use crate::replay::{Activity, Cause, Observer};
 use crate::scenario::Scenario;
-use crate::units::{Duration, Time};
+use crate::units::Time;
 use ancestry::Ancestry;
 use tally::{Link, Scales};
-
-/// Time on the critical path, by what it went to.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Breakdown {
-    /// Flops, at the full speed of a core.
-    pub compute: Duration,
-    /// The delay of messages before their data moves.
-    pub latency: Duration,
-    /// Moving the data, with the links to itself.
-    pub transfer: Duration,
-    /// Lost to sharing links or cores.
-    pub contention: Duration,
-    /// The cost of sends, receives, tests and polls.
-    pub overhead: Duration,
-    /// `sleep` lines.
-    pub sleep: Duration,
-    /// The wait for a job's start.
-    #[serde(default)]
-    pub start: Duration,
-}
-
-impl Breakdown {
-    /// Each part, with its name.
-    pub fn parts(&self) -> [(&'static str, Duration); 7] {
-        [
-            ("compute", self.compute),
-            ("latency", self.latency),
-            ("transfer", self.transfer),
-            ("contention", self.contention),
-            ("overhead", self.overhead),
-            ("sleep", self.sleep),
-            ("start", self.start),
-        ]
-    }
-
-    /// All parts together.
-    pub fn total(&self) -> Duration {
-        self.parts().into_iter().map(|(_, time)| time).sum()
-    }
-
-    /// The largest part; the first of equals.
-    pub fn largest(&self) -> (&'static str, Duration) {
-        let parts = self.parts();
-        parts.into_iter().fold(parts[0], |best, part| if part.1 > best.1 { part } else { best })
-    }
-}
-
-impl AddAssign for Breakdown {
-    fn add_assign(&mut self, other: Self) {
-        self.compute += other.compute;
-        self.latency += other.latency;
-        self.transfer += other.transfer;
-        self.contention += other.contention;
-        self.overhead += other.overhead;
-        self.sleep += other.sleep;
-        self.start += other.start;
-    }
-}
 
 /// The observer that finds the critical path.
 pub struct PathRecorder<'a> {

@@ -8,6 +8,7 @@ use std::ops::AddAssign;
 use rustc_hash::FxHashMap;
 
 use super::Breakdown;
+use crate::collective::Library;
 use crate::replay::{Activity, ActivityKind, Label};
 use crate::scenario::Scenario;
 use crate::units::{Bytes, Duration, Flops, Time};
@@ -37,7 +38,21 @@ enum Work {
     Overhead,
     Reduction,
     Handshake,
-    Flow { source: u32, destination: u32, bytes: Bytes, delay: Duration, transfer: Duration },
+    Noise,
+    File,
+    Flow(Flow),
+}
+
+/// The times are those of a [`FlowActivity`](crate::replay::FlowActivity).
+#[derive(Debug, Clone, Copy)]
+struct Flow {
+    source: u32,
+    destination: u32,
+    bytes: Bytes,
+    stalled: Duration,
+    delay: Duration,
+    held: Duration,
+    transfer: Duration,
 }
 
 impl Link {
@@ -47,17 +62,21 @@ impl Link {
         let work = match &activity.kind {
             ActivityKind::Compute(flops) => Work::Compute(*flops),
             ActivityKind::Startup => Work::Start,
-            ActivityKind::Sleep | ActivityKind::FileAccess => Work::Sleep,
+            ActivityKind::Sleep => Work::Sleep,
+            ActivityKind::FileAccess => Work::File,
+            ActivityKind::Noise => Work::Noise,
             ActivityKind::Reduction => Work::Reduction,
             ActivityKind::Handshake { .. } => Work::Handshake,
-            ActivityKind::Overhead | ActivityKind::Polling | ActivityKind::Noise => Work::Overhead,
-            ActivityKind::Flow(flow) => Work::Flow {
+            ActivityKind::Overhead | ActivityKind::Polling => Work::Overhead,
+            ActivityKind::Flow(flow) => Work::Flow(Flow {
                 source: flow.source,
                 destination: flow.destination,
                 bytes: flow.bytes,
                 delay: flow.delay,
+                stalled: flow.stalled,
+                held: flow.held,
                 transfer: flow.transfer,
-            },
+            }),
         };
         Self { process, action, label, start, end, work }
     }
@@ -92,6 +111,7 @@ impl<'a> Scales<'a> {
     fn split(&self, time: Duration, needed: Duration) -> (Duration, Duration) {
         let needed = self.round(needed.min(time));
         match time - needed {
+            _ if needed == Duration::ZERO => (needed, time),
             lost if lost.0 > ROUNDING_DIGITS * self.digit => (needed, lost),
             _ => (time, Duration::ZERO),
         }
@@ -101,7 +121,9 @@ impl<'a> Scales<'a> {
         let mut parts = Breakdown::default();
         match link.work {
             Work::Start => parts.start = time,
-            Work::Reduction => parts.compute = time,
+            Work::Reduction => parts.reduction = time,
+            Work::Noise => parts.noise = time,
+            Work::File => parts.files = time,
             Work::Handshake => parts.latency = time,
             Work::Sleep => parts.sleep = time,
             Work::Overhead => parts.overhead = time,
@@ -109,11 +131,31 @@ impl<'a> Scales<'a> {
                 let host = self.scenario.platform.host(self.scenario.hosts[link.process as usize]);
                 (parts.compute, parts.contention) = self.split(time, flops / host.speed);
             }
-            Work::Flow { delay, transfer, .. } => {
-                let (latency, rest) = self.split(time, delay);
-                parts.latency = latency;
-                (parts.transfer, parts.contention) = self.split(rest, transfer);
-            }
+            Work::Flow(flow) => parts = self.weigh_flow(&flow, time),
+        }
+        parts
+    }
+
+    fn weigh_flow(&self, flow: &Flow, time: Duration) -> Breakdown {
+        let (mut parts, mut rest) = (Breakdown::default(), time);
+        // What would have been over by now, had it left in time, is put down to the stall.
+        let mut head_start = flow.stalled;
+        (parts.progress, rest) = self.split(rest, head_start);
+        for (part, needed) in [
+            (&mut parts.latency, flow.delay),
+            (&mut parts.adapter, flow.held),
+            (&mut parts.transfer, flow.transfer),
+        ] {
+            let hidden = needed.min(head_start);
+            head_start = head_start - hidden;
+            (*part, rest) = self.split(rest, needed - hidden);
+        }
+        let [from, to] =
+            [flow.source, flow.destination].map(|end| self.scenario.hosts[end as usize]);
+        if from == to && self.scenario.model.library != Library::SimGrid {
+            parts.memory = rest;
+        } else {
+            parts.contention = rest;
         }
         parts
     }
@@ -127,7 +169,7 @@ impl<'a> Scales<'a> {
 
 /// The actions of one process that have one name and come from one place in the program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Site {
+pub struct Place {
     /// Whose they are. A message is its sender's.
     pub process: u32,
     /// Their name and their place.
@@ -185,8 +227,8 @@ pub struct Stretch {
 /// A chain of activities; once a replay is over, its critical path.
 #[derive(Debug, Default)]
 pub struct Path {
-    /// All of its time, by site.
-    pub sites: FxHashMap<Site, Weight>,
+    /// All of its time, by place.
+    pub places: FxHashMap<Place, Weight>,
     /// The part of the contention that is for cores.
     pub core_contention: Duration,
     /// Its longest activities, from the longest. Of equals, the earliest.
@@ -203,13 +245,13 @@ impl Path {
         let Link { process, action, label, start, end, work } = *link;
         let length = scales.round(end.elapsed()) - scales.round(start.elapsed());
         let time = scales.weigh(link, length);
-        let site = Site { process, label };
-        match self.sites.get_mut(&site) {
+        let place = Place { process, label };
+        match self.places.get_mut(&place) {
             Some(weight) => *weight += Weight { steps: 1, time },
-            None => _ = self.sites.insert(site, Weight { steps: 1, time }),
+            None => _ = self.places.insert(place, Weight { steps: 1, time }),
         }
         let (from, to, message) = match work {
-            Work::Flow { source, destination, bytes, .. } => {
+            Work::Flow(Flow { source, destination, bytes, .. }) => {
                 (source, destination, Some((destination, bytes)))
             }
             _ => {
@@ -232,11 +274,11 @@ impl Path {
     /// Adds another part of the same chain.
     pub(super) fn absorb(&mut self, mut other: Self, scales: &Scales<'_>) {
         // The smaller is the one to go through, or a long run would take quadratic time.
-        if other.sites.len() + other.outline.len() > self.sites.len() + self.outline.len() {
+        if other.places.len() + other.outline.len() > self.places.len() + self.outline.len() {
             std::mem::swap(self, &mut other);
         }
-        for (site, weight) in other.sites {
-            *self.sites.entry(site).or_default() += weight;
+        for (place, weight) in other.places {
+            *self.places.entry(place).or_default() += weight;
         }
         self.core_contention += other.core_contention;
         other.longest.into_iter().for_each(|step| self.consider(step));

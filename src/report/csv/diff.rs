@@ -14,6 +14,8 @@ impl Csv for Diff {
         row("total", "makespan", self.makespan)?;
         self.kinds.iter().try_for_each(|kind| row("kind", &kind.name, kind.time))?;
         self.collectives.iter().try_for_each(|one| row("collective", &one.name, one.time))?;
+        self.sites.iter().try_for_each(|site| row("site", &site.name, site.time))?;
+        self.phases.iter().try_for_each(|phase| row("phase", &phase.name, phase.time))?;
         let has_jobs = self.ranks.iter().any(|rank| rank.job > 0);
         self.ranks.iter().try_for_each(|rank| {
             let job = if has_jobs { format!("job {} rank ", rank.job) } else { String::new() };

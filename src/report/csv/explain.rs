@@ -56,6 +56,23 @@ impl Csv for Explanation {
         for (name, time) in self.diagnosis.waits.parts() {
             row("wait", name, "seconds", Some(time.0))?;
         }
+        let sites = self.diagnosis.sites.iter().map(|site| ("site", &site.site, &site.times));
+        let phases =
+            self.diagnosis.phases.iter().map(|phase| ("phase", &phase.phase, &phase.times));
+        for (section, name, times) in sites.chain(phases) {
+            row(section, name, "seconds", Some(times.time.0))?;
+            row(section, name, "compute_seconds", Some(times.compute.0))?;
+            row(section, name, "waiting_seconds", Some(times.waiting.0))?;
+            row(section, name, "path_seconds", times.critical_path.map(|time| time.0))?;
+        }
+        for late in &self.diagnosis.late {
+            row(
+                "late",
+                &format!("rank {}: {}", late.rank, late.code()),
+                "seconds",
+                Some(late.waiting.0),
+            )?;
+        }
         self.diagnosis.links.iter().try_for_each(|link| {
             row("link", &link.name, "bytes", Some(link.bytes.0 as f64))?;
             row("link", &link.name, "ratio", Some(link.utilisation))

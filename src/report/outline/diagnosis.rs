@@ -1,13 +1,13 @@
 //! What one observed replay shows: the critical path, the waits and the busiest links.
 
-use super::{Bar, Cell, Mark, Section, Table, TableOf};
+use super::{Bar, Cell, Mark, Section, Table, TableOf, usage};
 use crate::study::{Diagnosis, PathShare};
 use crate::units::Duration;
 use crate::words::{counted, grouped, percent};
 
 const SHOWN: usize = 5;
-/// Causes that are left out when they take no time.
-const RARE_CAUSES: [&str; 2] = ["sleep", "start"];
+/// The other causes are left out where they take no time.
+const ALWAYS_SHOWN: [&str; 5] = ["compute", "latency", "transfer", "contention", "overhead"];
 
 impl Diagnosis {
     /// Shares are of `makespan`.
@@ -16,10 +16,12 @@ impl Diagnosis {
         vec![
             self.time_by_cause(makespan),
             shares("action", &path.actions, makespan),
-            shares("source location", &path.locations, makespan),
             shares("rank", &path.ranks, makespan),
             self.longest_steps(),
+            usage::sites(&self.sites, makespan),
+            usage::phases(&self.phases, makespan),
             self.waits(makespan),
+            usage::late_ranks(&self.sites, &self.late, makespan),
             self.busiest_links(),
         ]
     }
@@ -28,7 +30,7 @@ impl Diagnosis {
         let path = &self.critical_path;
         let causes = path.breakdown.parts().into_iter();
         let causes =
-            causes.filter(|(name, time)| *time > Duration::ZERO || !RARE_CAUSES.contains(name));
+            causes.filter(|(name, time)| *time > Duration::ZERO || ALWAYS_SHOWN.contains(name));
         let table = times(causes, makespan).bar(|(name, time)| Bar::of(name, time / makespan));
         Section::new(format!("Critical path, in {}", counted(path.steps, "step")))
             .table(table)

@@ -2,11 +2,12 @@
 
 use super::{Bar, Cell, Medium, Outline, Report, Section, Table, TableOf, setup};
 use crate::study::TimeSplit;
-use crate::study::diff::{Change, Diff, NamedChange, PointChange, RankChange};
+use crate::study::diff::{Change, Diff, NamedChange, PartChange, PointChange, RankChange};
 use crate::units::Duration;
 use crate::words::{counted, grouped, signed_percent};
 
 const RANKS_SHOWN: usize = 10;
+const PARTS_SHOWN: usize = 10;
 const POINTS_SHOWN: usize = 30;
 
 impl Report for Diff {
@@ -20,6 +21,8 @@ impl Report for Diff {
         Outline::new("Difference", facts)
             .with(self.conditions_that_differ())
             .with(self.time_by_kind())
+            .with(changed_parts("site", &self.sites))
+            .with(changed_parts("phase", &self.phases))
             .with(self.changed_ranks())
             .with(self.changed_points())
             .with(Section::approximations(&self.approximations))
@@ -109,6 +112,26 @@ impl Diff {
             .page_bar(|point| change_bar(point.makespan.relative.unwrap_or(0.0) / largest));
         Section::new(title).table(table)
     }
+}
+
+/// Waiting follows from changes elsewhere, so it counts for the order only among equals.
+fn changed_parts(noun: &str, parts: &[PartChange]) -> Section {
+    let weight = |part: &PartChange| [part.growth(), part.waiting].map(|time| time.0.abs());
+    let mut changed: Vec<&PartChange> = parts.iter().collect();
+    changed.retain(|part| {
+        [part.growth(), part.waiting].map(signed) != [Duration::ZERO; 2].map(signed)
+    });
+    changed.sort_by(|a, b| weight(b).partial_cmp(&weight(a)).unwrap_or(std::cmp::Ordering::Equal));
+    let title = title(changed.len(), parts.len(), noun, PARTS_SHOWN);
+    let table = Table::of(changed.into_iter().take(PARTS_SHOWN))
+        .text(noun, |part| &part.name)
+        .text("function", |part| Cell::optional(part.function.as_ref()))
+        .figure("old", |part| or_absent(part.time.old, "absent"))
+        .figure("new", |part| or_absent(part.time.new, "absent"));
+    let table = with_change(table, |part| part.time)
+        .figure("compute", |part| signed(part.compute))
+        .figure("waiting", |part| signed(part.waiting));
+    Section::new(title).table(table)
 }
 
 /// `1.000 s to 1.500 s: +500.0 ms, +50.00 %`.

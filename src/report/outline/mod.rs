@@ -17,6 +17,7 @@ mod setup;
 mod sweep;
 mod table;
 mod troubles;
+mod usage;
 
 pub(super) use explain::observed_run;
 pub(super) use sweep::makespan as point_makespan;

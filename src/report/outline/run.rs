@@ -21,7 +21,13 @@ impl Report for RunResult {
 impl RunResult {
     pub(super) fn facts(&self) -> Facts {
         let totals = &self.totals;
-        let mut facts = vec![("Makespan", self.makespan.to_string())];
+        let mut facts = vec![match self.stopped {
+            Some(stop) => (
+                "Stopped",
+                format!("at {}, after {} of the actions", self.makespan, percent(stop.share)),
+            ),
+            None => ("Makespan", self.makespan.to_string()),
+        }];
         facts.extend(setup::facts([&self.setup]));
         if let Some((_, trace)) = facts.iter_mut().find(|(name, _)| *name == "Trace") {
             *trace = format!("{trace}, {}", counted(totals.actions, "action"));

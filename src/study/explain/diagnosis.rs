@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::{
-    Breakdown, LinkLoad, LinkUse, Path, PathRecorder, Picture, Roster, Site, Step, Stretch,
-    WaitMeter, Waits, Weight,
+    Both, Breakdown, LinkLoad, LinkUse, Path, PathRecorder, Picture, Place, Profiler, Roster, Step,
+    Stretch, Waits, Weight,
 };
 use crate::diagnostic::SourceLine;
-use crate::replay::{ActionSpan, Activity, Cause, FlowActivity, Label, Observer, Watchers};
+use crate::replay::{Label, Watchers};
 use crate::scenario::Scenario;
-use crate::study::{Failure, simulate};
+use crate::study::{Failure, LateRank, PhaseTime, SiteTime, simulate};
 use crate::trace::{ActionId, Workload};
 use crate::units::{Bandwidth, Bytes, Duration, Time};
 
@@ -26,6 +26,15 @@ pub struct Diagnosis {
     pub critical_path: CriticalPath,
     /// How long the average rank waits for other ranks.
     pub waits: Waits,
+    /// The ranks and the code that cause most of that waiting.
+    #[serde(default)]
+    pub late: Vec<LateRank>,
+    /// Every place in the program's source that the trace names, from the one with most time.
+    #[serde(default)]
+    pub sites: Vec<SiteTime>,
+    /// Every phase of the program, in the same order.
+    #[serde(default)]
+    pub phases: Vec<PhaseTime>,
     /// The busiest of the links that messages have to share.
     pub links: Vec<BusyLink>,
 }
@@ -124,38 +133,6 @@ pub struct Drawing<'a> {
     pub is_thinned: bool,
 }
 
-struct Instruments<'a, 'p> {
-    path: PathRecorder<'a>,
-    waits: WaitMeter<'a>,
-    links: LinkUse<'a>,
-    picture: Option<&'p mut Picture<'a>>,
-}
-
-impl Observer for Instruments<'_, '_> {
-    fn departure(&mut self, flow: &FlowActivity, time: Time) {
-        self.links.departure(flow, time);
-        self.picture.iter_mut().for_each(|picture| picture.departure(flow, time));
-    }
-
-    fn action(&mut self, span: &ActionSpan) {
-        self.waits.action(span);
-        self.picture.iter_mut().for_each(|picture| picture.action(span));
-    }
-
-    fn activity(&mut self, activity: &Activity) -> Cause {
-        self.waits.activity(activity);
-        self.path.activity(activity)
-    }
-
-    fn process_ended(&mut self, process: u32, time: Time, cause: Cause) {
-        self.path.process_ended(process, time, cause);
-    }
-
-    fn live_causes(&mut self, causes: &mut [&mut Cause]) -> usize {
-        self.path.live_causes(causes)
-    }
-}
-
 /// Observes a replay that is known to end at `makespan`.
 pub fn diagnose(
     workload: &Workload,
@@ -186,19 +163,14 @@ fn observe<'a>(
     makespan: Time,
     picture: Option<&mut Picture<'a>>,
 ) -> Result<(Diagnosis, Path), Failure> {
-    let mut instruments = Instruments {
-        path: PathRecorder::new(scenario, makespan, picture.is_some()),
-        waits: WaitMeter::new(roster),
-        links: LinkUse::new(scenario),
-        picture,
-    };
-    simulate(
-        workload,
-        scenario,
-        Watchers { observer: Some(&mut instruments), ..Watchers::default() },
-    )?;
-    let Instruments { path, waits, links, .. } = instruments;
-    let (path, platform) = (path.finish(), &scenario.platform);
+    let mut path = PathRecorder::new(scenario, makespan, picture.is_some());
+    let (mut profiler, mut links) = (Profiler::new(roster), LinkUse::new(scenario));
+    let mut traffic = Both(&mut links, picture);
+    let mut others = Both(&mut profiler, Some(&mut traffic));
+    let observer = &mut Both(&mut path, Some(&mut others));
+    simulate(workload, scenario, Watchers { observer: Some(observer), ..Watchers::default() })?;
+    let (path, mut profile, platform) = (path.finish(), profiler.finish(), &scenario.platform);
+    profile.add_path(&path, roster);
     let busy_link = |LinkLoad { link, messages, bytes, busy }| BusyLink {
         name: platform.link_name(link),
         bandwidth: platform.link(link).bandwidth,
@@ -208,16 +180,24 @@ fn observe<'a>(
     };
     let diagnosis = Diagnosis {
         critical_path: CriticalPath::new(&path, roster),
-        waits: waits.finish(),
+        waits: profile.waits,
+        late: LateRank::all(&profile.whole, roster),
+        sites: SiteTime::all(&profile, roster),
+        phases: PhaseTime::all(&profile, roster),
         links: links.finish().into_iter().take(LISTED).map(busy_link).collect(),
     };
     Ok((diagnosis, path))
 }
 
 impl CriticalPath {
+    /// The part of the contention that is for links.
+    pub fn link_contention(&self) -> Duration {
+        self.breakdown.contention - self.core_contention
+    }
+
     fn new(path: &Path, roster: &Roster<'_>) -> Self {
         let mut whole = Weight::default();
-        path.sites.values().for_each(|weight| whole += *weight);
+        path.places.values().for_each(|weight| whole += *weight);
         let lines = lines_of(&path.longest, roster);
         let step = |step: &Step| {
             let Step { process, action, label, start, length, time, message } = *step;
@@ -227,7 +207,7 @@ impl CriticalPath {
                 action: label.name.to_owned(),
                 at: line.map(ToString::to_string),
                 line: line.map(|line| line.text.clone()),
-                location: roster.site(process, label).map(ToString::to_string),
+                location: roster.site_name(process, label.site).map(str::to_owned),
                 to: message.map(|(to, _)| roster.label(to)),
                 bytes: message.map(|(_, bytes)| bytes),
                 start,
@@ -242,15 +222,15 @@ impl CriticalPath {
             ranks: heaviest(
                 path,
                 LISTED,
-                |site| Some(site.process),
+                |place| Some(place.process),
                 |process| roster.label(process),
             ),
-            actions: heaviest(path, usize::MAX, |site| Some(site.label.name), str::to_owned),
+            actions: heaviest(path, usize::MAX, |place| Some(place.label.name), str::to_owned),
             locations: heaviest(
                 path,
                 LISTED,
-                |site| roster.site(site.process, site.label).map(ToString::to_string),
-                |name| name,
+                |place| roster.site_name(place.process, place.label.site),
+                str::to_owned,
             ),
             longest: path.longest.iter().map(step).collect(),
         }
@@ -261,11 +241,13 @@ impl CriticalPath {
 fn heaviest<K: Ord>(
     path: &Path,
     count: usize,
-    key: impl Fn(&Site) -> Option<K>,
+    key: impl Fn(&Place) -> Option<K>,
     name: impl Fn(K) -> String,
 ) -> Vec<PathShare> {
     let mut weights = BTreeMap::<K, Weight>::new();
-    for (key, weight) in path.sites.iter().filter_map(|(site, weight)| Some((key(site)?, weight))) {
+    for (key, weight) in
+        path.places.iter().filter_map(|(place, weight)| Some((key(place)?, weight)))
+    {
         *weights.entry(key).or_default() += *weight;
     }
     let mut weights: Vec<_> = weights.into_iter().collect();

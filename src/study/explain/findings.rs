@@ -1,6 +1,9 @@
 //! The figures, put into a few sentences.
 
-use super::{Diagnosis, Explanation, FASTER_CORES, IDEAL_NETWORK, NO_CONTENTION, WhatIf};
+use super::what_if::{FASTER_CORES, IDEAL_NETWORK, NO_CONTENTION};
+use super::{Diagnosis, Explanation, WhatIf};
+use crate::collective::Library;
+use crate::trace::CollectiveKind;
 use crate::units::{Duration, Time};
 
 /// A smaller share of the makespan is not worth a sentence.
@@ -9,6 +12,9 @@ const NOTABLE: f64 = 0.05;
 const NEGLIGIBLE: f64 = 0.005;
 /// A link that is used for so much of the run is a bottleneck.
 const SATURATED: f64 = 0.5;
+
+/// How many other upgrades are set beside the best.
+const RIVALS: usize = 3;
 
 fn percent(share: f64) -> String {
     match share * 100.0 {
@@ -32,6 +38,7 @@ pub(super) fn of_explanation(explanation: &Explanation) -> Vec<String> {
     if explanation.makespan > Time::ZERO {
         sentences.splice(1..1, advice(&explanation.what_if));
         sentences.extend(efficiency(explanation));
+        sentences.extend(algorithms(explanation));
     }
     sentences
 }
@@ -39,8 +46,7 @@ pub(super) fn of_explanation(explanation: &Explanation) -> Vec<String> {
 /// The best upgrade and its rivals, then the bound on what any network can do.
 fn advice(what_ifs: &[WhatIf]) -> Vec<String> {
     let named = |name: &str| what_ifs.iter().find(|what_if| what_if.name == name);
-    let is_upgrade =
-        |what_if: &&WhatIf| ![NO_CONTENTION.0, IDEAL_NETWORK.0].contains(&&*what_if.name);
+    let is_upgrade = |what_if: &&WhatIf| ![NO_CONTENTION, IDEAL_NETWORK].contains(&&*what_if.name);
     let upgrades: Vec<_> = what_ifs.iter().filter(is_upgrade).collect();
     let mut sentences = vec![match &upgrades[..] {
         [best, others @ ..] if best.saving >= NEGLIGIBLE => {
@@ -52,7 +58,7 @@ fn advice(what_ifs: &[WhatIf]) -> Vec<String> {
                 };
                 format!("{} {}{saving}", other.name, if place == 0 { "saves " } else { "" })
             };
-            let others: Vec<_> = others.iter().enumerate().map(saves).collect();
+            let others: Vec<_> = others.iter().take(RIVALS).enumerate().map(saves).collect();
             format!(
                 "What helps most is {}: it saves {}, while {}.",
                 best.name,
@@ -62,10 +68,10 @@ fn advice(what_ifs: &[WhatIf]) -> Vec<String> {
         }
         _ => format!(
             "Neither {} nor a network twice as good makes it notably shorter.",
-            FASTER_CORES.0
+            FASTER_CORES
         ),
     }];
-    if let (Some(ideal), Some(uncontended)) = (named(IDEAL_NETWORK.0), named(NO_CONTENTION.0)) {
+    if let (Some(ideal), Some(uncontended)) = (named(IDEAL_NETWORK), named(NO_CONTENTION)) {
         sentences.push(match (ideal.saving, uncontended.saving) {
             (ideal, _) if ideal < NEGLIGIBLE => "The network does not matter: even an ideal one saves less than 0.5 %.".to_owned(),
             (ideal, uncontended) if uncontended >= NOTABLE => format!(
@@ -79,15 +85,33 @@ fn advice(what_ifs: &[WhatIf]) -> Vec<String> {
     sentences
 }
 
+/// What to do about a collective that weighs on the path.
+fn algorithms(explanation: &Explanation) -> Option<String> {
+    let is_heavy = |time: Duration| time >= explanation.makespan.elapsed() * (2.0 * NOTABLE);
+    let actions =
+        explanation.diagnosis.critical_path.actions.iter().filter(|action| is_heavy(action.time));
+    let named = |name: &str| CollectiveKind::from_name(name.strip_prefix('i').unwrap_or(name));
+    let kind = actions.filter_map(|action| named(&action.name)).next()?;
+    Some(match explanation.setup.mpi.parse() {
+        Ok(Library::SimGrid) => format!(
+            "This is SimGrid's model of {kind}; `--set mpi=openmpi` or `mpich` runs it as a real library does."
+        ),
+        _ => format!(
+            "`compare --collective {kind}` ranks other algorithms, and says which of them your library has."
+        ),
+    })
+}
+
 /// The losses that are the program's own.
 fn efficiency(explanation: &Explanation) -> Option<String> {
     let (balance, serialisation) =
         (explanation.efficiency.load_balance, explanation.efficiency.serialisation);
     let ideal_run = explanation.makespan.elapsed() * explanation.efficiency.transfer;
     let path = &explanation.diagnosis.critical_path.breakdown;
-    // Overheads and a late start stay on an ideal network, and lower serialisation though nobody
+    // Overheads, files, noise and a late start stay on an ideal network, and lower serialisation though nobody
     // takes turns.
-    let is_mostly_overhead = (path.overhead + path.start) * 2.0 > ideal_run * (1.0 - serialisation);
+    let is_mostly_overhead = (path.overhead + path.start + path.files + path.noise) * 2.0
+        > ideal_run * (1.0 - serialisation);
     if explanation.efficiency.parallel < NOTABLE && explanation.efficiency.transfer < NOTABLE {
         None
     } else if balance <= serialisation && balance < 1.0 - 2.0 * NOTABLE {
@@ -151,6 +175,10 @@ impl Diagnosis {
             (self.waits.late_sender, "for late senders"),
             (self.waits.late_receiver, "for late receivers"),
             (self.waits.at_collective, "for others to reach a collective"),
+            (
+                self.waits.for_progress,
+                "for others to call MPI, without which its messages do not move",
+            ),
         ];
         let waits = waits.into_iter().filter(|(time, _)| share(*time) >= NOTABLE);
         let waits: Vec<_> = waits
@@ -159,6 +187,7 @@ impl Diagnosis {
         if !waits.is_empty() {
             sentences.push(format!("The average rank waits {}.", listed(&waits)));
         }
+        sentences.extend(self.worst_wait(share));
         if let Some(link) = self.links.first().filter(|link| link.utilisation >= SATURATED) {
             sentences.push(format!(
                 "The busiest link, {}, carries {} of what it could.",
@@ -167,6 +196,30 @@ impl Diagnosis {
             ));
         }
         sentences
+    }
+
+    /// The line that waits most, the rank that it waits for, and what keeps that rank.
+    fn worst_wait(&self, share: impl Fn(Duration) -> f64) -> Option<String> {
+        let longest =
+            self.sites.iter().max_by(|a, b| a.times.waiting.0.total_cmp(&b.times.waiting.0));
+        let Some(site) = longest else {
+            let late = self.late.first().filter(|late| share(late.waiting) >= NOTABLE)?;
+            return Some(format!(
+                "Waiting for rank {}, which is late in {}, takes {} of the run.",
+                late.rank,
+                late.code(),
+                percent(share(late.waiting))
+            ));
+        };
+        let late = site.times.late.first().filter(|_| share(site.times.waiting) >= NOTABLE)?;
+        Some(format!(
+            "The {} at {} waits for {} of the run, most of all for rank {}, which is late in {}.",
+            site.call.as_deref().unwrap_or("call"),
+            site.site,
+            percent(share(site.times.waiting)),
+            late.rank,
+            late.code()
+        ))
     }
 
     /// The largest causes, from the largest: `61 % computation and 30 % latency`.
@@ -178,7 +231,13 @@ impl Diagnosis {
             (parts.transfer, "data transfer"),
             (parts.contention - cores, "contention for links"),
             (cores, "contention for cores"),
-            (parts.overhead, "MPI overhead"),
+            (parts.memory, "contention for node memory"),
+            (parts.overhead, "processor time for messages"),
+            (parts.adapter, "waiting for the adapter's message rate"),
+            (parts.reduction, "arithmetic of reductions"),
+            (parts.progress, "transfers that waited for progress"),
+            (parts.noise, "system noise"),
+            (parts.files, "file I/O"),
             (parts.sleep, "sleep"),
             (parts.start, "waiting for a job to start"),
         ];

@@ -6,6 +6,7 @@
 mod diagnosis;
 mod findings;
 mod tolerance;
+mod what_if;
 
 use std::collections::BTreeMap;
 
@@ -17,6 +18,7 @@ pub use diagnosis::{
     BusyLink, CriticalPath, Diagnosis, Drawing, PathShare, PathStep, diagnose, draw,
 };
 pub use tolerance::{Limit, Tolerances};
+pub use what_if::WhatIf;
 
 use super::{
     Approximation, Failure, JobResult, PlatformResult, RunResult, SCHEMA, Setup, simulate,
@@ -26,6 +28,7 @@ use crate::replay::{Outcome, Watchers};
 use crate::scenario::{Scenario, ScenarioError, Settings};
 use crate::trace::Workload;
 use crate::units::{Duration, Time};
+use what_if::{Change, IDEAL_NETWORK};
 
 /// The result of `explain`. Times are in seconds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -55,28 +58,6 @@ pub struct Explanation {
     pub efficiency: Efficiency,
     /// The ways in which the replay may differ from the recorded program.
     pub approximations: Vec<Approximation>,
-}
-
-/// The run on a better machine.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct WhatIf {
-    /// The change, for people.
-    pub name: String,
-    /// The same, as `--set` takes it.
-    pub settings: BTreeMap<String, String>,
-    /// When the last rank ends.
-    pub makespan: Time,
-    /// The share of the makespan that it saves: 0.1 is 10 %.
-    pub saving: f64,
-}
-
-impl WhatIf {
-    /// `KEY=VALUE` for each setting.
-    pub fn assignments(&self) -> String {
-        let all: Vec<_> =
-            self.settings.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        all.join(" ")
-    }
 }
 
 /// The efficiencies of the POP centre of excellence, where 1 is perfect. Useful time is that of
@@ -122,7 +103,7 @@ impl Efficiency {
     }
 }
 
-/// Nothing is all of nothing.
+/// A whole of no length has lost nothing, so its ratio is 1.
 fn ratio(part: Duration, whole: Duration) -> f64 {
     if whole > Duration::ZERO { part / whole } else { 1.0 }
 }
@@ -162,17 +143,6 @@ pub struct Explained<'a> {
     pub drawing: Option<Drawing<'a>>,
 }
 
-/// A name, and the settings that it stands for.
-type Change = (&'static str, &'static [(&'static str, &'static str)]);
-
-const FASTER_CORES: Change = ("twice the CPU speed", &[("speed", "x2")]);
-const MORE_BANDWIDTH: Change = ("twice the bandwidth", &[("bandwidth", "x2")]);
-const LESS_LATENCY: Change = ("half the latency", &[("latency", "x0.5")]);
-const FASTER_NODES: Change =
-    ("twice as fast within a node", &[("node.bandwidth", "x2"), ("node.latency", "x0.5")]);
-const NO_CONTENTION: Change = ("no contention for links", &[("contention", "off")]);
-const IDEAL_NETWORK: Change = ("an ideal network", &[("network", "ideal")]);
-
 /// Replays of one workload under changed settings.
 struct Bench<'a> {
     workload: &'a Workload,
@@ -181,25 +151,23 @@ struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    fn replay(&self, changes: &[(&str, &str)]) -> Result<Outcome, ExplainError> {
+    fn replay(&self, changes: &BTreeMap<String, String>) -> Result<Outcome, ExplainError> {
         let mut settings = self.settings.clone();
         changes.iter().try_for_each(|(key, value)| settings.set(key, value))?;
-        let blame = |failure| match changes {
-            [] => ExplainError::Replay(failure),
-            _ => ExplainError::Changed(
-                changes
-                    .iter()
-                    .map(|(key, value)| format!("--set {key}={value}"))
-                    .collect::<Vec<_>>()
-                    .join(" "),
-                failure,
-            ),
+        let blame = |failure| {
+            let flags: Vec<_> =
+                changes.iter().map(|(key, value)| format!("--set {key}={value}")).collect();
+            ExplainError::Changed(flags.join(" "), failure)
         };
-        let outcome =
-            simulate(self.workload, &settings.scenario(self.workload)?, Watchers::default())
-                .map_err(blame)?;
+        let scenario = settings.scenario(self.workload)?;
+        let outcome = simulate(self.workload, &scenario, Watchers::default()).map_err(blame)?;
         (self.progress)();
         Ok(outcome)
+    }
+
+    /// The outcome of each change, in order.
+    fn replay_each(&self, changes: &[Change]) -> Vec<Result<Outcome, ExplainError>> {
+        changes.par_iter().with_max_len(1).map(|change| self.replay(&change.settings)).collect()
     }
 }
 
@@ -212,56 +180,59 @@ pub fn explain<'a>(
     options: ExplainOptions<'_>,
 ) -> Result<Explained<'a>, ExplainError> {
     let bench = Bench { workload, settings, progress: options.progress };
-    let mut hosts = rustc_hash::FxHashSet::default();
-    let shares_hosts = !scenario.hosts.iter().all(|host| hosts.insert(host));
-    let mut changes = vec![FASTER_CORES, MORE_BANDWIDTH, LESS_LATENCY];
-    changes.extend((shares_hosts && settings.platform.has_loopback()).then_some(FASTER_NODES));
-    changes.extend([NO_CONTENTION, IDEAL_NETWORK]);
+    let real = simulate(workload, scenario, Watchers::default())?;
+    (options.progress)();
+    let (makespan, setup) = (real.makespan, Setup::of(workload, scenario, &real));
 
-    let observe = || -> Result<_, ExplainError> {
-        let real = bench.replay(&[])?;
-        let (diagnosis, drawing) = match options.drawing {
-            true => draw(workload, roster, scenario, real.makespan)
-                .map(|(found, drawn)| (found, Some(drawn)))?,
-            false => (diagnose(workload, roster, scenario, real.makespan)?, None),
-        };
-        let search = || tolerance::search(&bench, real.makespan, &diagnosis.critical_path);
-        let (tolerance, run) = rayon::join(
-            || options.tolerance.then(search),
-            || RunResult::new(workload, scenario, &real),
-        );
-        Ok((real, run, diagnosis, drawing, tolerance.transpose()?))
+    let observe = || match options.drawing {
+        true => {
+            draw(workload, roster, scenario, makespan).map(|(found, drawn)| (found, Some(drawn)))
+        }
+        false => diagnose(workload, roster, scenario, makespan).map(|found| (found, None)),
     };
-    let improve =
-        || changes.par_iter().map(|(_, settings)| bench.replay(settings)).collect::<Vec<_>>();
-    let (observed, improved) = rayon::join(observe, improve);
-    let (real, mut run, diagnosis, drawing, tolerance) = observed?;
-    run.time_jobs_alone(workload, scenario)?;
-    let improved = improved.into_iter().collect::<Result<Vec<_>, _>>()?;
-
-    let what_if = changes.iter().zip(&improved).map(|((name, settings), outcome)| WhatIf {
-        name: (*name).to_owned(),
-        settings: settings
-            .iter()
-            .map(|(key, value)| ((*key).to_owned(), (*value).to_owned()))
-            .collect(),
-        makespan: outcome.makespan,
-        saving: 1.0 - ratio(outcome.makespan.elapsed(), real.makespan.elapsed()),
+    let usual = Change::usual(settings, &setup);
+    let (observed, (outcomes, mut run)) = rayon::join(observe, || {
+        rayon::join(|| bench.replay_each(&usual), || RunResult::new(workload, scenario, &real))
     });
+    let (diagnosis, drawing) = observed?;
+    let outcomes = outcomes.into_iter().collect::<Result<Vec<_>, _>>()?;
+    run.time_jobs_alone(workload, scenario)?;
+
+    let remedies = Change::remedies(&diagnosis, settings, scenario, &setup);
+    let search = || tolerance::search(&bench, makespan, &diagnosis.critical_path);
+    let (tolerance, remedied) =
+        rayon::join(|| options.tolerance.then(search), || bench.replay_each(&remedies));
+
+    let ideal = usual.iter().position(|change| change.name == IDEAL_NETWORK);
+    let efficiency = Efficiency::new(&real, ideal.map_or(&real, |ideal| &outcomes[ideal]));
+    let mut what_if: Vec<WhatIf> = usual
+        .into_iter()
+        .zip(&outcomes)
+        .map(|(change, outcome)| change.priced(outcome, makespan))
+        .collect();
+    for (remedy, outcome) in remedies.into_iter().zip(remedied) {
+        match outcome {
+            Ok(outcome) => what_if.push(remedy.priced(&outcome, makespan)),
+            // XML has no key for adapters, and a fat tree may have no ports for more of them.
+            Err(ExplainError::Scenario(_)) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    what_if.sort_by(|a, b| a.makespan.0.total_cmp(&b.makespan.0));
+
     let mut explanation = Explanation {
         schema: SCHEMA,
-        makespan: real.makespan,
-        setup: run.setup.clone(),
+        makespan,
+        setup,
         platform: run.platform.clone(),
         jobs: run.jobs.clone(),
         findings: Vec::new(),
         diagnosis,
-        what_if: what_if.collect(),
-        tolerance,
-        efficiency: Efficiency::new(&real, &improved[changes.len() - 1]),
+        what_if,
+        tolerance: tolerance.transpose()?,
+        efficiency,
         approximations: run.approximations.clone(),
     };
-    explanation.what_if.sort_by(|a, b| a.makespan.0.total_cmp(&b.makespan.0));
     explanation.findings = findings::of_explanation(&explanation);
     Ok(Explained { explanation, run, drawing })
 }

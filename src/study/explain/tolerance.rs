@@ -85,12 +85,15 @@ pub(super) fn search(
     makespan: Time,
     path: &CriticalPath,
 ) -> Result<Tolerances, ExplainError> {
-    let limits = |figure, key, on_path: Duration| {
-        let replay = |factor| Ok(bench.replay(&[(key, &format!("x{factor}"))])?.makespan);
+    let limits = |figure, key: &str, on_path: Duration| {
+        let replay = |factor| {
+            let settings = [(String::from(key), format!("x{factor}"))].into();
+            Ok(bench.replay(&settings)?.makespan)
+        };
         limits(figure, makespan, on_path, replay)
     };
     let parts = &path.breakdown;
-    let moving_data = parts.transfer + parts.contention - path.core_contention;
+    let moving_data = parts.transfer + path.link_contention();
     let (latency, bandwidth) = rayon::join(
         || limits(Figure::Latency, "latency", parts.latency),
         || limits(Figure::Bandwidth, "bandwidth", moving_data),
