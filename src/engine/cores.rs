@@ -125,7 +125,7 @@ impl<'s> Cores<'s> {
         let host = &mut self.hosts[id as usize];
         let Some(profile) = host.profile else { return };
         host.factor = profile.value_at(date).unwrap_or(1.0);
-        self.solver.set_capacity(id, host.cores * host.speed.0 * host.factor);
+        self.solver.set_capacity(id, host.cores * host.speed.0 * host.factor, now);
         for &(flow, usage) in &host.running {
             self.solver.reshape(flow, host.demand(usage), now);
         }

@@ -36,6 +36,11 @@ impl Heap {
         &self.0
     }
 
+    /// Forgets all entries, without telling anybody of their places.
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
     /// The lowest key; infinite if there is none.
     #[inline(always)]
     pub fn lowest(&self) -> f64 {

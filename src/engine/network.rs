@@ -331,7 +331,7 @@ impl<'s> Network<'s> {
         let more_penalty =
             more_latency + self.model.weight / bandwidth - self.model.weight / state.bandwidth;
         (state.bandwidth, state.latency) = (bandwidth, latency);
-        self.solver.set_capacity(number, bandwidth);
+        self.solver.set_capacity(number, bandwidth, now);
         for flow in self.watched.get(&number).cloned().unwrap_or_default() {
             self.reshape(flow, now, |Tracked { path, penalty, .. }| {
                 // A change on the way back can take off more than the way out had put on.

@@ -52,6 +52,11 @@ impl<T, Id: Copy + From<u32> + Into<u32>> Slab<T, Id> {
         self.records.iter_mut()
     }
 
+    /// The numbers of all records, in use or not.
+    pub fn numbers(&self) -> std::ops::Range<u32> {
+        0..self.records.len() as u32
+    }
+
     /// How many records are in use.
     pub fn in_use(&self) -> usize {
         self.records.len() - self.free.len()

@@ -9,10 +9,10 @@ use crate::units::Time;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Flow {
-    bundle: u32,
+    pub bundle: u32,
     token: u32,
     /// Level-seconds, until it is active.
-    work: f64,
+    pub work: f64,
 }
 
 #[derive(Debug, Default)]
@@ -119,8 +119,12 @@ impl Solver {
     #[inline]
     pub fn activate(&mut self, flow: u32, now: Time) {
         self.now = now.0;
+        if self.steps.is_some() {
+            return self.start_in_steps(flow);
+        }
         let Flow { bundle: id, work, .. } = self.flows[flow];
         let bundle = &mut self.bundles[id];
+        self.effort.count_start(bundle.hop_count);
         if bundle.active > 0.0 {
             return self.add_to_bundle(id, flow, work);
         }
@@ -154,10 +158,11 @@ impl Solver {
         self.reweigh(id, 1.0);
     }
 
-    /// Ends a bundle's first flow, and returns its number and its token.
+    /// Ends a bundle's first flow, and returns its number.
     #[inline(always)]
-    pub(super) fn finish_first(&mut self, id: u32) -> (u32, u32) {
+    pub(super) fn finish_first(&mut self, id: u32) -> u32 {
         let bundle = &mut self.bundles[id];
+        self.effort.count_end(bundle.hop_count);
         let flow = bundle.first;
         if bundle.others.entries().is_empty() {
             self.deactivate(id);
@@ -168,9 +173,28 @@ impl Solver {
             self.extend_work(id, more);
             self.reweigh(id, -1.0);
         }
-        self.close(id);
+        flow
+    }
+
+    /// Forgets a flow that has ended, and returns its token.
+    #[inline(always)]
+    pub(super) fn retire(&mut self, flow: u32) -> u32 {
+        let Flow { bundle, token, .. } = self.flows[flow];
+        self.close(bundle);
         self.flows.release(flow);
-        (flow, self.flows[flow].token)
+        token
+    }
+
+    /// Makes all flows of an active bundle wait again, with the work that they have left, and lists them.
+    pub(super) fn suspend(&mut self, id: u32, suspended: &mut Vec<u32>) {
+        self.deactivate(id);
+        let bundle = &mut self.bundles[id];
+        let others = bundle.others.entries().iter().map(|other| (other.id, other.key));
+        for (flow, mark) in others.chain([(bundle.first, bundle.first_mark)]) {
+            self.flows[flow].work = bundle.work + (mark - bundle.first_mark);
+            suspended.push(flow);
+        }
+        bundle.others.clear();
     }
 
     #[inline(always)]
@@ -183,10 +207,12 @@ impl Solver {
     /// Changes how a flow that is alone in its bundle competes from now on.
     pub fn reshape(&mut self, flow: u32, demand: Demand, now: Time) {
         self.now = now.0;
+        self.leave_steps();
         let id = self.flows[flow].bundle;
         let was_active = self.bundles[id].active > 0.0;
         if was_active {
             self.deactivate(id);
+            self.effort.count_end(self.bundles[id].hop_count);
             self.flows[flow].work = self.bundles[id].work;
         }
         let bundle = &mut self.bundles[id];

@@ -6,6 +6,9 @@
 use super::membership::{enter_ring, leave_ring};
 use super::{Hop, Link, NONE, Solver};
 
+/// What it costs to find a hop's cell, counted in hops that are merely gone through.
+const HASHING_COST: usize = 16;
+
 /// The part of a cell that a change of level goes through, kept with the group.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Cell {
@@ -58,6 +61,7 @@ impl Solver {
     #[inline(never)]
     pub(super) fn attach_to_cells(&mut self, bundle: u32) {
         let group = self.bundles[bundle].group;
+        self.effort.spend(HASHING_COST * self.bundles[bundle].hops().len());
         for id in self.bundles[bundle].hops() {
             let hop =
                 Hop { weight: self.hops[id].weight * self.bundles[bundle].active, ..self.hops[id] };
@@ -144,6 +148,7 @@ impl Solver {
         if level <= group.allowance {
             return;
         }
+        self.effort.spend(group.cells.len());
         for cell in &mut group.cells {
             let link = &mut links[cell.link as usize];
             if link.group != NONE || level > cell.charged {

@@ -2,6 +2,9 @@
 
 use super::{Bundle, CELL_COST, Group, Hop, NONE, Solver, bundle_entry, group_entry};
 
+/// What a change of group costs for each hop, counted in hops that are merely gone through.
+const REGROUP_COST: usize = 4;
+
 /// Puts hop `id` in the ring that `head` stands for.
 #[inline(always)]
 pub(super) fn enter_ring(hops: &mut [Hop], head: u32, id: usize) {
@@ -181,6 +184,7 @@ impl Solver {
     #[inline]
     pub(super) fn regroup(&mut self, bundle: u32, group: u32) {
         let Bundle { group: old_group, active, .. } = self.bundles[bundle];
+        self.effort.spend(REGROUP_COST * (self.bundles[bundle].hops().len() + 1));
         let standings = self.standing(bundle, old_group).zip(self.standing(bundle, group));
         if standings.is_none() {
             self.detach(bundle);

@@ -22,11 +22,16 @@
 //! - A new level changes the load on the links that the members cross. A small or short-lived group
 //!   goes through its members for that. One that is large and keeps changing forms `cells`, which
 //!   cost more to enter and leave, but make a change independent of the number of members.
+//!
+//! In a crowd where every end really changes most levels, no exact method is cheap. There the solver
+//! may hand its flows over to `steps`; `handover` decides when.
 
 mod bundle;
 mod cells;
+mod handover;
 mod membership;
 mod repair;
+mod steps;
 #[cfg(test)]
 mod tests;
 
@@ -34,6 +39,9 @@ use rustc_hash::FxHashMap;
 
 use bundle::{Bundle, Flow};
 use cells::{Cell, Roster, Seat};
+use handover::Effort;
+pub use handover::Patience;
+use steps::Steps;
 
 use super::heap::Heap;
 use super::slab::{NONE, Slab};
@@ -150,6 +158,9 @@ pub struct Solver {
     unscheduled: Vec<u32>,
     disturbed: Vec<u32>,
     scratch: repair::Scratch,
+    effort: Effort,
+    /// While this is there, it has all active flows.
+    steps: Option<Box<Steps>>,
 }
 
 impl Solver {
@@ -169,10 +180,15 @@ impl Solver {
         };
         link.set_group(NONE);
         self.links.push(link);
+        if let Some(steps) = &mut self.steps {
+            steps.add_link(capacity);
+        }
         self.links.len() as u32 - 1
     }
 
-    pub fn set_capacity(&mut self, link: u32, capacity: f64) {
+    pub fn set_capacity(&mut self, link: u32, capacity: f64, now: Time) {
+        self.now = now.0;
+        self.leave_steps();
         let record = &mut self.links[link as usize];
         record.capacity = capacity;
         record.set_group(record.group);
@@ -193,6 +209,9 @@ impl Solver {
         if !self.disturbed.is_empty() {
             self.repair();
         }
+        if self.steps.is_some() {
+            return self.settle_in_steps();
+        }
         while let Some(id) = self.unscheduled.pop() {
             let bundle = &self.bundles[id];
             if bundle.active > 0.0
@@ -210,17 +229,22 @@ impl Solver {
     #[inline(always)]
     pub fn finish_due(&mut self, now: Time, horizon: Time, mut ended: impl FnMut(u32, u32, Time)) {
         self.now = now.0;
+        while self.steps.is_some()
+            && let Some((flow, date)) = self.finish_in_steps(horizon)
+        {
+            ended(flow, self.retire(flow), date);
+        }
         while self.ends.lowest() < horizon.0 {
             let due = self.ends.entries()[0];
             let (bundle, group) = match due.id % 2 {
                 0 => (due.id / 2, NONE),
                 _ => (self.groups[due.id / 2].members.entries()[0].id / 2, due.id / 2),
             };
-            let (flow, token) = self.finish_first(bundle);
+            let flow = self.finish_first(bundle);
             if group != NONE && self.groups[group].link != NONE {
                 self.schedule(group);
             }
-            ended(flow, token, Time(due.key));
+            ended(flow, self.retire(flow), Time(due.key));
         }
     }
 

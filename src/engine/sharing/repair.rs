@@ -9,6 +9,9 @@ use super::super::heap::Heap;
 use super::membership::ring;
 use super::{MEMBERS_FOR_CELLS, NOISE, NONE, Solver, TOLERANCE};
 
+/// What a visit costs beyond the hops and cells that it goes through, counted in those.
+const VISIT_COST: usize = 16;
+
 /// Buffers that last from one repair to the next.
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
@@ -29,7 +32,12 @@ struct Claim {
 
 impl Solver {
     pub(super) fn repair(&mut self) {
+        self.effort.forget_savings();
         loop {
+            if self.effort.is_excessive() {
+                self.enter_steps();
+                return self.abandon_repair();
+            }
             let link = match self.disturbed[..] {
                 [only] if self.scratch.queue.entries().is_empty() => {
                     self.disturbed.clear();
@@ -53,6 +61,14 @@ impl Solver {
         }
     }
 
+    /// Forgets the links that were yet to be visited.
+    #[cold]
+    fn abandon_repair(&mut self) {
+        self.links.iter_mut().for_each(|link| link.disturbed = false);
+        self.disturbed.clear();
+        self.scratch.queue.clear();
+    }
+
     /// About the lowest level at which a link matters; `None` if it needs no visit after all.
     #[inline(always)]
     fn urgency(&self, link: u32) -> Option<f64> {
@@ -67,6 +83,7 @@ impl Solver {
     fn visit(&mut self, id: u32) {
         let link = &mut self.links[id as usize];
         link.visits = link.visits.wrapping_add(1);
+        self.effort.spend(VISIT_COST);
         let mut audited = false;
         loop {
             let link = &self.links[id as usize];
@@ -95,6 +112,7 @@ impl Solver {
         let mut movers = std::mem::take(&mut self.scratch.movers);
         let group = &mut self.groups[id];
         group.ceiling = f64::INFINITY;
+        self.effort.spend(group.members.entries().len());
         for member in group.members.entries() {
             match self.bundles[member.id / 2].ceiling {
                 ceiling if ceiling < level => movers.push(member.id / 2),
@@ -154,6 +172,7 @@ impl Solver {
     fn collect_claims(&mut self, link: u32, floor: f64, claims: &mut Vec<Claim>) -> f64 {
         let (link, mut highest) = (&self.links[link as usize], 0.0);
         let mut is_above = |level: f64| {
+            self.effort.spend(1);
             highest = if level <= floor && level > highest { level } else { highest };
             level > floor
         };
@@ -219,6 +238,7 @@ impl Solver {
         for member in group.members.entries() {
             let bundle = &self.bundles[member.id / 2];
             let change = change * bundle.active;
+            self.effort.spend(bundle.hops().len());
             for hop in self.hops[bundle.hops()].iter().filter(|hop| hop.link != group.link) {
                 links[hop.link as usize].charge(
                     hop.link,

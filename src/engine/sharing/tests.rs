@@ -7,13 +7,13 @@ use super::{Demand, Load, Solver};
 use crate::units::Time;
 
 #[derive(Debug, Clone)]
-struct Spec {
-    start: f64,
-    amount: f64,
+pub(super) struct Spec {
+    pub start: f64,
+    pub amount: f64,
     /// Flows with the same number have the same demand and loads.
-    route: usize,
-    demand: Demand,
-    loads: Vec<Load>,
+    pub route: usize,
+    pub demand: Demand,
+    pub loads: Vec<Load>,
 }
 
 /// Progressive filling, straight from the definition.
@@ -69,7 +69,10 @@ fn naive_ends(capacities: &[f64], specs: &[Spec]) -> Vec<f64> {
 }
 
 fn fast_ends(capacities: &[f64], specs: &[Spec]) -> Vec<f64> {
-    let mut solver = Solver::default();
+    ends_in(&mut Solver::default(), capacities, specs)
+}
+
+pub(super) fn ends_in(solver: &mut Solver, capacities: &[f64], specs: &[Spec]) -> Vec<f64> {
     capacities.iter().for_each(|capacity| _ = solver.add_link(*capacity));
     let mut waiting: Vec<usize> = (0..specs.len()).collect();
     waiting.sort_by(|a, b| specs[*b].start.total_cmp(&specs[*a].start));
@@ -101,7 +104,7 @@ fn tied_or_spread(ties: &'static [f64], range: std::ops::Range<f64>) -> impl Str
     prop_oneof![3 => prop::sample::select(ties), 1 => range]
 }
 
-fn network() -> impl Strategy<Value = (Vec<f64>, Vec<Spec>)> {
+pub(super) fn network() -> impl Strategy<Value = (Vec<f64>, Vec<Spec>)> {
     prop::collection::vec(tied_or_spread(&[1.0, 1.0, 4.0], 0.3..9.0), 1..12).prop_flat_map(
         |capacities| {
             let loads = prop::collection::btree_map(
