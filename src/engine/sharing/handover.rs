@@ -143,8 +143,12 @@ impl Solver {
 
     #[inline(never)]
     pub(super) fn settle_in_steps(&mut self) -> Time {
+        // Within a step, a flow's progress is only right on average.
+        let may_leave = |steps: &Steps| steps.is_over(self.now) || self.effort.active_flows == 0;
         match &mut self.steps {
-            Some(steps) if !self.effort.wants_exactness() => Time(steps.settle(self.now)),
+            Some(steps) if !(may_leave(steps) && self.effort.wants_exactness()) => {
+                Time(steps.settle(self.now))
+            }
             _ => {
                 self.leave_steps();
                 self.settle(Time(self.now))

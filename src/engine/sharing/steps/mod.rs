@@ -145,13 +145,22 @@ impl Steps {
         for id in self.rated..self.streams.len() {
             self.ride(id, now);
         }
-        let newcomers = self.streams.len() - self.planned;
-        if now >= self.span.end || newcomers * TURNOVER > self.planned {
+        if self.is_over(now) {
+            let newcomers = self.newcomers();
             self.close_step(now);
             self.plan_step(now, newcomers);
         }
         self.rated = self.streams.len();
         self.ends.lowest().min(self.span.end)
+    }
+
+    /// Whether the present step has run its length, or has too many newcomers to go on.
+    pub fn is_over(&self, now: f64) -> bool {
+        now >= self.span.end || self.newcomers() * TURNOVER > self.planned
+    }
+
+    fn newcomers(&self) -> usize {
+        self.streams.len() - self.planned
     }
 
     /// Ends a flow that is due before `horizon`, and returns its number and the exact date.

@@ -108,11 +108,16 @@ fn a_change_of_capacity_applies_to_flows_in_steps() {
         let flow = solver.create_alone(4.0, Demand { penalty: 1.0, bound: 10.0 }, &loads, token);
         solver.activate(flow, Time::ZERO);
     }
-    assert_eq!(solver.settle(Time::ZERO), Time(8.0));
+    solver.settle(Time::ZERO);
     assert!(solver.steps.is_some());
-    // Of 8 in all, 6 are left at time 2.
-    solver.set_capacity(0, 3.0, Time(2.0));
-    assert_eq!(solver.settle(Time(2.0)), Time(4.0));
+    // Of 8 in all, 7.75 are left when the link narrows.
+    solver.set_capacity(0, 0.5, Time(0.25));
+    let (mut now, mut ends) = (Time(0.25), Vec::new());
+    while ends.is_empty() {
+        now = solver.settle(now);
+        solver.finish_due(now, Time(now.0 + 1e-9), |_, _, date| ends.push(date.0));
+    }
+    assert!(ends.len() == 2 && ends.iter().all(|end| (end - 15.75).abs() < 1e-9), "{ends:?}");
 }
 
 proptest! {
