@@ -1,17 +1,13 @@
-//! Running one of the two programs, and measuring it.
+//! Running one of the two programs on a course.
 
 use std::ffi::OsString;
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use wait4::Wait4;
 
-use crate::workloads::Course;
-
-pub const MPIREPLAY: &str = env!("CARGO_BIN_EXE_mpireplay");
+use crate::support::{MPIREPLAY, Run};
+use crate::workloads::{Course, HOSTFILE, INDEX, PLATFORM};
 
 const INSTALL: &str = "cannot run SimGrid's smpirun. Install it with `apt install libsimgrid-dev` \
                        on Debian or Ubuntu, or from https://simgrid.org, or name it with --smpirun";
@@ -21,15 +17,6 @@ pub struct Contestant {
     program: PathBuf,
     subcommand: Option<OsString>,
     pub version: String,
-}
-
-/// One replay.
-pub struct Measure {
-    /// User and system time, of the process and its children.
-    pub cpu: Duration,
-    /// Of the largest of those processes.
-    pub peak_bytes: u64,
-    pub makespan: f64,
 }
 
 impl Contestant {
@@ -47,32 +34,37 @@ impl Contestant {
         Ok(Self { program: MPIREPLAY.into(), subcommand: Some("smpirun".into()), version })
     }
 
-    pub fn replay(&self, course: &Course) -> Result<Measure> {
-        let mut child = Command::new(&self.program)
+    pub fn replay(&self, course: &Course) -> Result<Run> {
+        let mut command = Command::new(&self.program);
+        command
             .args(&self.subcommand)
-            .args(&course.arguments)
-            .args(["-no-privatize", "--log=root.fmt:%.15r%e%m%n"])
-            .current_dir(&course.folder)
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let mut log = String::new();
-        child.stderr.take().context("no log")?.read_to_string(&mut log)?;
-        let wait4::ResUse { status, rusage } = child.wait4()?;
-        // SimGrid's exit status is 0 after a deadlock too, but this line is missing.
-        let end = log.lines().find_map(|line| line.split_once(" Simulation time "));
-        let (makespan, _) = end
-            .filter(|_| status.success())
-            .with_context(|| format!("{} did not finish:\n{log}", self.version))?;
-        Ok(Measure {
-            cpu: rusage.utime + rusage.stime,
-            peak_bytes: rusage.maxrss,
-            makespan: makespan.parse()?,
-        })
+            .args(["-np", &course.ranks.to_string()])
+            .args(["-platform", PLATFORM, "-hostfile", HOSTFILE, "-replay", INDEX])
+            .args(course.options)
+            .args(["-no-privatize", "--log=root.fmt:%.15r%e%m%n"]);
+        Run::of(command.current_dir(&course.folder))
     }
 }
 
+/// The makespan in the log of a replay.
+pub fn makespan(replay: &Run) -> Result<f64> {
+    // SimGrid's exit status is 0 after a deadlock too, but this line is missing.
+    let end = replay.stderr.lines().find_map(|line| line.split_once(" Simulation time "));
+    let (makespan, _) = end.with_context(|| format!("no end in this log:\n{}", replay.stderr))?;
+    Ok(makespan.parse()?)
+}
+
+/// Has mpireplay sweep the course on one thread, with the latency 1 % higher at each point.
+pub fn sweep(course: &Course, points: u32) -> Result<Run> {
+    let factors: Vec<String> = (0..points).map(|point| format!("x1.{point:02}")).collect();
+    let mut command = Command::new(MPIREPLAY);
+    command
+        .args(["sweep", INDEX, "--platform", PLATFORM, "--hostfile", HOSTFILE, "--jobs", "1"])
+        .args(["--vary", &format!("latency={}", factors.join(","))])
+        .args(course.options);
+    Run::of(command.current_dir(&course.folder))
+}
+
 fn version(program: &Path) -> Result<String> {
-    let output = Command::new(program).arg("--version").output()?;
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    Ok(Run::of(Command::new(program).arg("--version"))?.stdout.trim().to_owned())
 }

@@ -4,26 +4,31 @@
 //! Each is measured as a whole process. Time is CPU time, so threads earn nothing.
 
 mod contestant;
+#[path = "../support/mod.rs"]
+mod support;
 mod workloads;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
-use contestant::{Contestant, Measure};
+use contestant::{Contestant, makespan, sweep};
+use support::{Run, is_chosen};
 use workloads::Workload;
 
 /// Makespans further apart than this, relatively, fail the race. The multi-core halo is chaotic:
 /// SimGrid's own two solvers differ on it by 4e-3.
 const TOLERANCE: f64 = 5e-3;
 
+/// A sweep of one point is timed beside one with this many more.
+const FURTHER_POINTS: u32 = 10;
+
 /// Time mpireplay beside SimGrid on the same work, and compare their makespans
 #[derive(Debug, Parser)]
 #[command(bin_name = "cargo bench --bench race --")]
 struct Options {
-    /// Race only the workloads whose name contains one of these
+    /// Race only the workloads whose name or table contains one of these
     filters: Vec<String>,
 
     /// The seeds of the generated workloads
@@ -50,77 +55,102 @@ struct Options {
 
 /// How one workload went.
 struct Heat {
-    simgrid: Measure,
-    mpireplay: Measure,
-}
-
-impl Heat {
-    fn speedup(&self) -> f64 {
-        self.simgrid.cpu.div_duration_f64(self.mpireplay.cpu)
-    }
-
-    fn difference(&self) -> f64 {
-        (self.mpireplay.makespan - self.simgrid.makespan).abs() / self.simgrid.makespan
-    }
+    /// SimGrid's CPU time over mpireplay's.
+    speedup: f64,
+    /// The same for each point of a sweep after the first. SimGrid has to start anew for each.
+    sweep_speedup: f64,
+    /// Between the makespans, relative to SimGrid's.
+    difference: f64,
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
     let contestants = [Contestant::simgrid(&options.smpirun)?, Contestant::mpireplay()?];
-    let mut workloads = workloads::all(&options.seeds, &options.lengths)?;
-    workloads.retain(|workload| {
-        options.filters.is_empty() || options.filters.iter().any(|it| workload.name.contains(it))
-    });
-    ensure!(!workloads.is_empty(), "no workload has such a name");
-
     let [simgrid, mpireplay] = contestants.each_ref().map(|contestant| &contestant.version);
     println!(
-        "{simgrid} against {mpireplay}: CPU time and peak memory, median of {}.\n",
+        "{simgrid} against {mpireplay}: CPU time and peak memory, median of {}.",
         options.runs
     );
-    println!(
-        "| Workload | Ranks | SimGrid | mpireplay | Speed-up | SimGrid | mpireplay | Makespans differ by |"
-    );
-    println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
-    let mut heats = Vec::new();
-    for workload in &workloads {
-        heats.push(race(workload, &contestants, options.runs).context(workload.name.clone())?);
-    }
 
-    let speedups = || heats.iter().map(Heat::speedup);
-    let mean = (speedups().map(f64::ln).sum::<f64>() / heats.len() as f64).exp();
-    let least = speedups().fold(f64::INFINITY, f64::min);
-    println!("\nSpeed-up: geometric mean {mean:.1}, least {least:.1}.");
-    let agree = heats.iter().all(|heat| heat.difference() <= TOLERANCE);
+    let mut heats = Vec::new();
+    for (title, mut workloads) in [
+        ("Applications", workloads::recorded()?),
+        ("Generated", workloads::generated(&options.seeds, &options.lengths)),
+    ] {
+        workloads
+            .retain(|workload| is_chosen(&format!("{title}: {}", workload.name), &options.filters));
+        if !workloads.is_empty() {
+            heats.extend(race_all(title, &workloads, &contestants, options.runs)?);
+        }
+    }
+    ensure!(!heats.is_empty(), "no workload has such a name");
+    let agree = heats.iter().all(|heat| heat.difference <= TOLERANCE);
     ensure!(agree, "some makespans differ by more than {TOLERANCE:e}");
     Ok(())
+}
+
+/// Runs workloads of one kind, and prints their table.
+fn race_all(
+    title: &str,
+    workloads: &[Workload],
+    contestants: &[Contestant; 2],
+    runs: u16,
+) -> Result<Vec<Heat>> {
+    println!(
+        "\n| {title} | Ranks | SimGrid | mpireplay | Speed-up | In a sweep | SimGrid | mpireplay | Makespans differ by |"
+    );
+    println!("| --- |{}", " ---: |".repeat(8));
+    let heat =
+        |workload: &Workload| race(workload, contestants, runs).context(workload.name.clone());
+    let heats = workloads.iter().map(heat).collect::<Result<Vec<_>>>()?;
+    let speedups: Vec<f64> = heats.iter().map(|heat| heat.speedup).collect();
+    let in_sweeps: Vec<f64> = heats.iter().map(|heat| heat.sweep_speedup).collect();
+    for (name, summary) in
+        [("Geometric mean", geometric_mean as fn(&[f64]) -> f64), ("Least", least)]
+    {
+        println!("| {name} | | | | {:.0} | {:.0} | | | |", summary(&speedups), summary(&in_sweeps));
+    }
+    Ok(heats)
 }
 
 /// Runs one workload, and prints its row.
 fn race(workload: &Workload, [simgrid, mpireplay]: &[Contestant; 2], runs: u16) -> Result<Heat> {
     let folder = tempfile::tempdir()?;
     let course = workload.lay_out(folder.path())?;
-    // Taking turns spreads any drift of the machine over both.
-    let turn = |_| Ok((simgrid.replay(&course)?, mpireplay.replay(&course)?));
-    let (theirs, ours) = (0..runs).map(turn).collect::<Result<(Vec<_>, Vec<_>)>>()?;
-    let heat = Heat { simgrid: median(theirs), mpireplay: median(ours) };
-    let seconds = |cpu: Duration| format!("{:.3} s", cpu.as_secs_f64());
-    let megabytes = |bytes: u64| format!("{:.0} MB", bytes as f64 / 1e6);
+    let [mut theirs, mut ours, mut short, mut long] = [const { Vec::new() }; 4];
+    // Taking turns spreads any drift of the machine over all.
+    for _ in 0..runs {
+        theirs.push(simgrid.replay(&course)?);
+        ours.push(mpireplay.replay(&course)?);
+        short.push(sweep(&course, 1)?);
+        long.push(sweep(&course, 1 + FURTHER_POINTS)?);
+    }
+    let [theirs, ours, short, long] = [theirs, ours, short, long].map(Run::median);
+    let further_point = long.cpu.saturating_sub(short.cpu) / FURTHER_POINTS;
+    let heat = Heat {
+        speedup: theirs.cpu.div_duration_f64(ours.cpu),
+        sweep_speedup: theirs.cpu.div_duration_f64(further_point),
+        difference: (makespan(&ours)? / makespan(&theirs)? - 1.0).abs(),
+    };
     println!(
-        "| {} | {} | {} | {} | {:.1} | {} | {} | {:.0e} |",
+        "| {} | {} | {:.2} s | {:.1} ms | {:.0} | {:.0} | {} | {} | {:.0e} |",
         workload.name,
         course.ranks,
-        seconds(heat.simgrid.cpu),
-        seconds(heat.mpireplay.cpu),
-        heat.speedup(),
-        megabytes(heat.simgrid.peak_bytes),
-        megabytes(heat.mpireplay.peak_bytes),
-        heat.difference(),
+        theirs.cpu.as_secs_f64(),
+        ours.cpu.as_secs_f64() * 1e3,
+        heat.speedup,
+        heat.sweep_speedup,
+        theirs.peak,
+        ours.peak,
+        heat.difference,
     );
     Ok(heat)
 }
 
-fn median(mut runs: Vec<Measure>) -> Measure {
-    runs.sort_by_key(|run| run.cpu);
-    runs.swap_remove(runs.len() / 2)
+fn geometric_mean(values: &[f64]) -> f64 {
+    (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
+}
+
+fn least(values: &[f64]) -> f64 {
+    values.iter().copied().fold(f64::INFINITY, f64::min)
 }

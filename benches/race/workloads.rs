@@ -1,15 +1,17 @@
 //! What is raced, and the files that it takes.
-//!
-//! A child's peak memory starts from that of this process, so no trace is ever held here.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use crate::contestant::MPIREPLAY;
+use crate::support::generate;
+
+/// The files of a course.
+pub const INDEX: &str = "index.txt";
+pub const PLATFORM: &str = "platform.xml";
+pub const HOSTFILE: &str = "hosts.txt";
 
 /// A `<cluster>`, on which SimGrid's default network model runs.
 #[derive(Clone, Copy)]
@@ -18,10 +20,12 @@ struct Machine {
     /// Absent: as many as the ranks need.
     hosts: Option<usize>,
     cores: usize,
+    links: &'static str,
     attributes: &'static str,
 }
 
-const FLAT: Machine = Machine { name: "flat", hosts: None, cores: 1, attributes: "" };
+const FLAT: Machine =
+    Machine { name: "flat", hosts: None, cores: 1, links: "bw='25Gbps' lat='1us'", attributes: "" };
 const BACKBONE: Machine =
     Machine { name: "backbone", attributes: "bb_bw='200Gbps' bb_lat='500ns'", ..FLAT };
 const MULTI_CORE: Machine = Machine {
@@ -46,6 +50,22 @@ const DRAGONFLY: Machine = Machine {
     name: "dragonfly",
     hosts: Some(256),
     attributes: "topology='DRAGONFLY' topo_parameters='4,2;4,1;4,1;4'",
+    ..FLAT
+};
+
+/// The two machines of the applications.
+const ETHERNET: Machine = Machine {
+    name: "Ethernet",
+    links: "bw='10Gbps' lat='5us'",
+    attributes: "bb_bw='200Gbps' bb_lat='1us'",
+    ..FLAT
+};
+const SMALL_FAT_TREE: Machine = Machine {
+    name: "4-core fat tree",
+    hosts: Some(16),
+    cores: 4,
+    attributes: "loopback_bw='80Gbps' loopback_lat='200ns' \
+                 topology='FAT_TREE' topo_parameters='2;4,4;1,4;1,1'",
     ..FLAT
 };
 
@@ -76,15 +96,34 @@ pub struct Workload {
     options: &'static [&'static str],
 }
 
-/// A workload's files, and the arguments that replay them from their folder.
+/// A workload's files in their folder, and the options for SimGrid that go with them.
 pub struct Course {
     pub folder: PathBuf,
-    pub arguments: Vec<String>,
     pub ranks: usize,
+    pub options: &'static [&'static str],
 }
 
-/// Every generated workload at every seed and length, then the recordings in traces/.
-pub fn all(seeds: &[u64], lengths: &[f64]) -> Result<Vec<Workload>> {
+/// Every recording in traces/, on each of two machines.
+pub fn recorded() -> Result<Vec<Workload>> {
+    let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("traces").read_dir()?;
+    let mut files = files.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    files.sort();
+    let mut workloads = Vec::new();
+    for path in &files {
+        let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".txt.gz"));
+        let Some(name) = name else { continue };
+        workloads.extend([ETHERNET, SMALL_FAT_TREE].map(|machine| Workload {
+            name: format!("{name}, {}", machine.name),
+            source: Source::Recorded(path.clone()),
+            machine,
+            options: &[],
+        }));
+    }
+    Ok(workloads)
+}
+
+/// Every generated workload at every seed and length.
+pub fn generated(seeds: &[u64], lengths: &[f64]) -> Vec<Workload> {
     let mut workloads = Vec::new();
     for (arguments, steps, machine, options) in GENERATED {
         let pattern = arguments.split(' ').next().unwrap_or(arguments);
@@ -98,15 +137,7 @@ pub fn all(seeds: &[u64], lengths: &[f64]) -> Result<Vec<Workload>> {
             }));
         }
     }
-    let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("traces").read_dir()?;
-    let mut files = files.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    files.sort();
-    workloads.extend(files.into_iter().filter_map(|path| {
-        let stem = path.file_name()?.to_str()?.strip_suffix(".txt.gz")?;
-        let name = format!("{stem}, {}, recorded", FLAT.name);
-        Some(Workload { name, source: Source::Recorded(path), machine: FLAT, options: &[] })
-    }));
-    Ok(workloads)
+    workloads
 }
 
 impl Workload {
@@ -114,40 +145,30 @@ impl Workload {
     pub fn lay_out(&self, scratch: &Path) -> Result<Course> {
         let folder = scratch.join("course");
         match &self.source {
-            Source::Generated(arguments) => generate(arguments, &folder),
+            Source::Generated(arguments) => generate(&format!("{arguments} --split"), &folder),
             Source::Recorded(path) => split(path, &folder),
         }?;
-        let ranks = fs::read_to_string(folder.join("index.txt"))?.lines().count();
-        fs::write(folder.join("platform.xml"), self.machine.xml(ranks))?;
+        let ranks = fs::read_to_string(folder.join(INDEX))?.lines().count();
+        fs::write(folder.join(PLATFORM), self.machine.xml(ranks))?;
         let hosts = (0..ranks).map(|rank| format!("node-{}\n", rank / self.machine.cores));
-        fs::write(folder.join("hosts.txt"), hosts.collect::<String>())?;
-        let flags =
-            format!("-np {ranks} -platform platform.xml -hostfile hosts.txt -replay index.txt");
-        let arguments = flags.split(' ').chain(self.options.iter().copied()).map(String::from);
-        Ok(Course { folder, arguments: arguments.collect(), ranks })
+        fs::write(folder.join(HOSTFILE), hosts.collect::<String>())?;
+        Ok(Course { folder, ranks, options: self.options })
     }
 }
 
 impl Machine {
     fn xml(self, ranks: usize) -> String {
-        let Self { cores, attributes, .. } = self;
+        let Self { cores, links, attributes, .. } = self;
         let last = self.hosts.unwrap_or(ranks.div_ceil(cores)) - 1;
         format!(
             "<?xml version='1.0'?>\n\
              <!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>\n\
              <platform version='4.1'>\n\
              <cluster id='cluster' prefix='node-' suffix='' radical='0-{last}' core='{cores}'\n\
-             speed='10Gf' bw='25Gbps' lat='1us' {attributes}/>\n\
+             speed='10Gf' {links} {attributes}/>\n\
              </platform>\n"
         )
     }
-}
-
-fn generate(arguments: &str, folder: &Path) -> Result<()> {
-    let mut command = Command::new(MPIREPLAY);
-    command.arg("generate").args(arguments.split(' ')).args(["--split", "-o"]).arg(folder);
-    ensure!(command.status()?.success(), "cannot generate {arguments}");
-    Ok(())
 }
 
 /// Deals the lines of a merged trace out to a file for each rank, and changes none of them.
@@ -168,5 +189,5 @@ fn split(trace: &Path, folder: &Path) -> Result<()> {
         writeln!(files[rank], "{line}")?;
     }
     files.iter_mut().try_for_each(Write::flush)?;
-    Ok(fs::write(folder.join("index.txt"), index)?)
+    Ok(fs::write(folder.join(INDEX), index)?)
 }
