@@ -4,7 +4,8 @@
 //! times the weight. A bundle ends, to its group, when its first flow does.
 
 use super::super::heap::Heap;
-use super::{Demand, Hop, Load, NONE, Solver, bundle_entry};
+use super::groups::bundle_entry;
+use super::{Demand, Hop, Load, NONE, Solver};
 use crate::units::Time;
 
 #[derive(Debug, Clone, Copy)]
@@ -115,13 +116,8 @@ impl Solver {
         flow
     }
 
-    /// Lets a flow start to take its share. [`Self::settle`] puts right what that upsets.
     #[inline]
-    pub fn activate(&mut self, flow: u32, now: Time) {
-        self.now = now.0;
-        if self.steps.is_some() {
-            return self.start_in_steps(flow);
-        }
+    pub(super) fn start_in_groups(&mut self, flow: u32) {
         let Flow { bundle: id, work, .. } = self.flows[flow];
         let bundle = &mut self.bundles[id];
         self.effort.count_start(bundle.hop_count);
@@ -207,7 +203,7 @@ impl Solver {
     /// Changes how a flow that is alone in its bundle competes from now on.
     pub fn reshape(&mut self, flow: u32, demand: Demand, now: Time) {
         self.now = now.0;
-        self.leave_steps();
+        self.turn_to_groups();
         let id = self.flows[flow].bundle;
         let was_active = self.bundles[id].active > 0.0;
         if was_active {
@@ -221,7 +217,7 @@ impl Solver {
         self.flows[flow].work *= ratio;
         self.hops[bundle.hops()].iter_mut().for_each(|hop| hop.weight /= ratio);
         if was_active {
-            self.activate(flow, now);
+            self.start_in_groups(flow);
         }
     }
 

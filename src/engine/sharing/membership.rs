@@ -1,6 +1,7 @@
 //! The bookkeeping of who belongs where: bundles in groups, and their hops on links.
 
-use super::{Bundle, CELL_COST, Group, Hop, NONE, Solver, bundle_entry, group_entry};
+use super::groups::{CELL_COST, Group, bundle_entry, group_entry};
+use super::{Bundle, Hop, NONE, Solver};
 
 /// What a change of group costs for each hop, counted in hops that are merely gone through.
 const REGROUP_COST: usize = 4;

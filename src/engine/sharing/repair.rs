@@ -6,8 +6,9 @@
 //! Visiting low levels first mostly finds that order at once.
 
 use super::super::heap::Heap;
+use super::groups::MEMBERS_FOR_CELLS;
 use super::membership::ring;
-use super::{MEMBERS_FOR_CELLS, NOISE, NONE, Solver, TOLERANCE};
+use super::{NOISE, NONE, Solver, TOLERANCE};
 
 /// What a visit costs beyond the hops and cells that it goes through, counted in those.
 const VISIT_COST: usize = 16;
@@ -31,12 +32,12 @@ struct Claim {
 }
 
 impl Solver {
-    pub(super) fn repair(&mut self) {
+    /// Returns whether it got through, rather than give up for the effort that it takes.
+    pub(super) fn repair(&mut self) -> bool {
         self.effort.forget_savings();
         loop {
             if self.effort.is_excessive() {
-                self.enter_steps();
-                return self.abandon_repair();
+                return false;
             }
             let link = match self.disturbed[..] {
                 [only] if self.scratch.queue.entries().is_empty() => {
@@ -51,7 +52,7 @@ impl Solver {
                         }
                     }
                     if self.scratch.queue.entries().is_empty() {
-                        return;
+                        return true;
                     }
                     self.scratch.queue.remove(0, &mut ()).id
                 }
@@ -63,7 +64,7 @@ impl Solver {
 
     /// Forgets the links that were yet to be visited.
     #[cold]
-    fn abandon_repair(&mut self) {
+    pub(super) fn abandon_repair(&mut self) {
         self.links.iter_mut().for_each(|link| link.disturbed = false);
         self.disturbed.clear();
         self.scratch.queue.clear();

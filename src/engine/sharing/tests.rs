@@ -1,9 +1,9 @@
-//! The fast solver against a naive twin that solves everything anew at each event.
+//! The exact methods against a naive twin that solves everything anew at each event.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{Demand, Load, Solver};
+use super::{Demand, Load, Method, Patience, Solver};
 use crate::units::Time;
 
 #[derive(Debug, Clone)]
@@ -72,6 +72,11 @@ fn fast_ends(capacities: &[f64], specs: &[Spec]) -> Vec<f64> {
     ends_in(&mut Solver::default(), capacities, specs)
 }
 
+/// A solver that never turns to the method for few flows.
+pub(super) fn in_groups(patience: Patience) -> Solver {
+    Solver { method: Method::Groups, capacities_vary: true, ..Solver::with_patience(patience) }
+}
+
 pub(super) fn ends_in(solver: &mut Solver, capacities: &[f64], specs: &[Spec]) -> Vec<f64> {
     capacities.iter().for_each(|capacity| _ = solver.add_link(*capacity));
     let mut waiting: Vec<usize> = (0..specs.len()).collect();
@@ -104,9 +109,9 @@ fn tied_or_spread(ties: &'static [f64], range: std::ops::Range<f64>) -> impl Str
     prop_oneof![3 => prop::sample::select(ties), 1 => range]
 }
 
-pub(super) fn network() -> impl Strategy<Value = (Vec<f64>, Vec<Spec>)> {
+pub(super) fn network(most_flows: usize) -> impl Strategy<Value = (Vec<f64>, Vec<Spec>)> {
     prop::collection::vec(tied_or_spread(&[1.0, 1.0, 4.0], 0.3..9.0), 1..12).prop_flat_map(
-        |capacities| {
+        move |capacities| {
             let loads = prop::collection::btree_map(
                 0..capacities.len() as u32,
                 prop::sample::select(&[1.0, 1.0, 0.05, 1.05]),
@@ -119,19 +124,20 @@ pub(super) fn network() -> impl Strategy<Value = (Vec<f64>, Vec<Spec>)> {
                 tied_or_spread(&[1.0, 2.0], 0.01..5.0),
                 0..1000usize,
             );
-            let specs = (prop::collection::vec(route, 1..40), prop::collection::vec(flow, 1..60))
-                .prop_map(|(routes, flows)| {
-                    let spec = |(start, amount, pick): (f64, f64, usize)| {
-                        let route = pick % routes.len();
-                        let (penalty, bound, ref loads) = routes[route];
-                        let loads = loads
-                            .iter()
-                            .map(|(&link, &coefficient)| Load { link, coefficient })
-                            .collect();
-                        Spec { start, amount, route, demand: Demand { penalty, bound }, loads }
-                    };
-                    flows.into_iter().map(spec).collect()
-                });
+            let specs =
+                (prop::collection::vec(route, 1..40), prop::collection::vec(flow, 1..most_flows))
+                    .prop_map(|(routes, flows)| {
+                        let spec = |(start, amount, pick): (f64, f64, usize)| {
+                            let route = pick % routes.len();
+                            let (penalty, bound, ref loads) = routes[route];
+                            let loads = loads
+                                .iter()
+                                .map(|(&link, &coefficient)| Load { link, coefficient })
+                                .collect();
+                            Spec { start, amount, route, demand: Demand { penalty, bound }, loads }
+                        };
+                        flows.into_iter().map(spec).collect()
+                    });
             (Just(capacities), specs)
         },
     )
@@ -141,11 +147,46 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 600, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn agrees_with_progressive_filling((capacities, specs) in network()) {
-        for (fast, naive) in fast_ends(&capacities, &specs).into_iter().zip(naive_ends(&capacities, &specs)) {
-            prop_assert!((fast - naive).abs() <= 1e-8 * naive, "{fast} against {naive}");
-        }
+    fn both_methods_agree_with_progressive_filling((capacities, specs) in network(60)) {
+        let naive = naive_ends(&capacities, &specs);
+        assert_close(&fast_ends(&capacities, &specs), &naive);
+        assert_close(&ends_in(&mut in_groups(Patience::ENDLESS), &capacities, &specs), &naive);
     }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn flows_pass_from_few_to_groups_and_back((capacities, mut specs) in network(200)) {
+        // The same again, long after the network has fallen idle.
+        let later: Vec<Spec> = specs.iter().map(|spec| Spec { start: spec.start + 1e4, ..spec.clone() }).collect();
+        specs.extend(later);
+        let in_groups = ends_in(&mut in_groups(Patience::ENDLESS), &capacities, &specs);
+        assert_close(&fast_ends(&capacities, &specs), &in_groups);
+    }
+}
+
+fn assert_close(ends: &[f64], expected: &[f64]) {
+    for (end, expected) in ends.iter().zip(expected) {
+        assert!((end - expected).abs() <= 1e-8 * expected, "{end} against {expected}");
+    }
+}
+
+#[test]
+fn more_contended_links_than_the_few_can_seat_are_shared_all_the_same() {
+    let flow = |route: usize, amount: f64| Spec {
+        start: 0.0,
+        route,
+        amount,
+        demand: Demand { penalty: 1.0, bound: 1.0 },
+        loads: (0..40)
+            .map(|hop| Load { link: 40 * route as u32 + hop, coefficient: 1.0 })
+            .collect(),
+    };
+    // Two flows on each route have half of it until the smaller one ends.
+    let specs = [flow(0, 1.0), flow(0, 2.0), flow(1, 3.0), flow(1, 4.0)];
+    assert_eq!(fast_ends(&[1.0; 80], &specs), [2.0, 3.0, 6.0, 7.0]);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::super::tests::{Spec, ends_in, network};
-use super::super::{Demand, Load, Patience, Solver};
+use super::super::tests::{Spec, ends_in, in_groups, network};
+use super::super::{Demand, Load, Method, Patience, Solver};
 use crate::units::Time;
 
 /// Turns to steps at the first repair that costs more than they would.
@@ -46,7 +46,7 @@ fn all_to_all(seed: u64, spread: f64) -> Vec<Spec> {
 /// The error of the last end, and the mean error of all ends, both relative to the last end.
 fn errors(specs: &[Spec]) -> (f64, f64) {
     let exact = ends_in(&mut Solver::default(), &tree_capacities(), specs);
-    let mut solver = Solver::with_patience(Patience { excess: RESTLESS.excess, ..HASTY });
+    let mut solver = in_groups(Patience { excess: RESTLESS.excess, ..HASTY });
     let stepped = ends_in(&mut solver, &tree_capacities(), specs);
     assert!(solver.stepped_flows() as usize > specs.len() * 9 / 10);
     let last = |ends: &[f64]| ends.iter().copied().fold(0.0, f64::max);
@@ -80,7 +80,7 @@ fn steps_are_exact_on_one_link() {
         loads: vec![Load { link: 0, coefficient: 1.0 }],
     };
     let specs: Vec<Spec> = (1..=100).map(flow).collect();
-    let mut solver = Solver::with_patience(RESTLESS);
+    let mut solver = in_groups(RESTLESS);
     let ends = ends_in(&mut solver, &[1.0], &specs);
     assert!(solver.stepped_flows() > 90);
     // When flow n ends, the smaller ones have passed whole, and each of the others has passed n.
@@ -95,21 +95,21 @@ fn a_crowd_that_is_cheap_to_share_stays_exact() {
     let ring = (0..HOSTS * 100).map(|flow| {
         flow_in_tree(flow % HOSTS, (flow + 1) % HOSTS, 0.0, f64::from(1 + flow / HOSTS))
     });
-    let mut solver = Solver::with_patience(HASTY);
+    let mut solver = in_groups(HASTY);
     ends_in(&mut solver, &tree_capacities(), &ring.collect::<Vec<_>>());
     assert_eq!(solver.stepped_flows(), 0);
 }
 
 #[test]
 fn a_change_of_capacity_applies_to_flows_in_steps() {
-    let mut solver = Solver::with_patience(RESTLESS);
+    let mut solver = in_groups(RESTLESS);
     let loads = [Load { link: solver.add_link(1.0), coefficient: 1.0 }];
     for token in 0..2 {
         let flow = solver.create_alone(4.0, Demand { penalty: 1.0, bound: 10.0 }, &loads, token);
         solver.activate(flow, Time::ZERO);
     }
     solver.settle(Time::ZERO);
-    assert!(solver.steps.is_some());
+    assert!(matches!(solver.method, Method::Steps(_)));
     // Of 8 in all, 7.75 are left when the link narrows.
     solver.set_capacity(0, 0.5, Time(0.25));
     let (mut now, mut ends) = (Time(0.25), Vec::new());
@@ -124,8 +124,8 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn every_flow_ends_and_none_beats_its_bound((capacities, specs) in network()) {
-        let ends = ends_in(&mut Solver::with_patience(RESTLESS), &capacities, &specs);
+    fn every_flow_ends_and_none_beats_its_bound((capacities, specs) in network(60)) {
+        let ends = ends_in(&mut in_groups(RESTLESS), &capacities, &specs);
         for (spec, end) in specs.iter().zip(ends) {
             prop_assert!(end >= (spec.start + spec.amount / spec.demand.bound) * (1.0 - 1e-9));
         }
