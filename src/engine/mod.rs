@@ -22,7 +22,7 @@ pub(crate) use network::{FlowPlan, Launch};
 pub(crate) use nodes::NodeLimits;
 use timers::{Alarm, Timers};
 
-use crate::model::{FileSystem, NetworkModel};
+use crate::model::{FileSystem, NetworkModel, Sharing};
 use crate::platform::{HostId, Platform, PlatformError, RouteKey};
 use crate::units::{Bytes, Duration, Flops, Speed, Time};
 
@@ -32,6 +32,7 @@ pub(crate) struct Setup<'s> {
     /// The host of each process that computes.
     pub hosts: &'s [HostId],
     pub network: &'s NetworkModel,
+    pub sharing: Sharing,
     pub limits: NodeLimits,
     pub precision: Duration,
     /// Whether a process can have two computations at once, and so share even a core of its own.
@@ -90,9 +91,14 @@ impl<'s> Engine<'s> {
         self.cores.are_steady() && self.network.is_steady()
     }
 
+    /// Whether links have been shared in steps, and so not exactly.
+    pub fn has_used_steps(&self) -> bool {
+        self.network.has_used_steps()
+    }
+
     /// How many timers, computations and flows are under way.
     pub fn activities(&self) -> usize {
-        self.timers.sleepers + self.cores.computations() + self.network.flows()
+        self.timers.activities + self.cores.computations() + self.network.flows()
     }
 
     #[inline]
@@ -173,6 +179,7 @@ impl<'s> Engine<'s> {
             {
                 match alarm {
                     Alarm::Wake(token) => ended.wakes.push((date, token)),
+                    Alarm::Arrive(token) => ended.flows.push(token),
                     Alarm::Activate(flow) => {
                         self.network.activate(flow, now, &mut self.timers, &mut ended.held)
                     }

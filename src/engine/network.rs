@@ -11,10 +11,10 @@ use super::gates::{Adapter, Admission, Gates, Lane};
 use super::infiniband::Conflicts;
 use super::nodes::{NodeLimits, Resources};
 use super::routes::{Path, Routes};
-use super::sharing::{Demand, Load, Solver};
+use super::sharing::{Demand, Load, Patience, Solver};
 use super::slab::NONE;
 use super::{Alarm, Setup, Timers, lower};
-use crate::model::{FileSystem, NetworkModel};
+use crate::model::{FileSystem, NetworkModel, Sharing};
 use crate::platform::{HostId, Platform, PlatformError, RouteKey, Steering};
 use crate::units::{Bytes, Duration, Time};
 
@@ -49,6 +49,8 @@ struct Way {
     /// The bundle that its flows share; [`NONE`] if each is tracked on its own.
     bundle: u32,
     adapter: Option<Adapter>,
+    /// Whether its flows compete for nothing, as on a steady fat pipe, and so need no solver.
+    is_private: bool,
     latency: f64,
     /// The seconds that a byte takes on the narrowest link; 0 if there is none.
     pace: f64,
@@ -93,7 +95,7 @@ pub(super) struct Network<'s> {
 }
 
 impl<'s> Network<'s> {
-    pub fn new(&Setup { platform, network: model, limits, .. }: &Setup<'s>) -> Self {
+    pub fn new(&Setup { platform, network: model, sharing, limits, .. }: &Setup<'s>) -> Self {
         Self {
             platform,
             model,
@@ -107,7 +109,10 @@ impl<'s> Network<'s> {
             routes: Routes::new(platform, model),
             ways: FxHashMap::default(),
             cached_hops: 0,
-            solver: Solver::default(),
+            solver: Solver::with_patience(match sharing {
+                Sharing::Auto => Patience::USUAL,
+                Sharing::Exact => Patience::ENDLESS,
+            }),
             tracked: FxHashMap::default(),
             watched: FxHashMap::default(),
             conflicts: model.infiniband.map(Conflicts::new),
@@ -116,6 +121,10 @@ impl<'s> Network<'s> {
 
     pub fn flows(&self) -> usize {
         self.solver.flow_count()
+    }
+
+    pub fn has_used_steps(&self) -> bool {
+        self.solver.has_used_steps()
     }
 
     /// Whether a flow's route, delay and demand are the same whenever it is started.
@@ -143,6 +152,11 @@ impl<'s> Network<'s> {
         let delay = way.latency * plan.latency_factor + plan.lag * way.pace;
         let delay = Duration(if delay > 0.0 { delay } else { 0.0 });
         let amount = if way.pace > 0.0 { plan.amount } else { 0.0 };
+        if way.is_private && plan.lane.is_none() {
+            let transfer = Duration(amount / way.bound);
+            timers.set(start + delay + transfer, Alarm::Arrive(token));
+            return Ok(Launch { route, delay, transfer });
+        }
         let (flow, bound) = match way.bundle {
             NONE => self.create_tracked(route, amount, delay, token)?,
             bundle => (self.solver.create(bundle, amount, token), way.bound),
@@ -203,6 +217,7 @@ impl<'s> Network<'s> {
         let mut way = Way {
             bundle: NONE,
             adapter: leaves_node.then(|| self.gates.adapter(route.from)).flatten(),
+            is_private: false,
             latency: path.latency,
             pace: if path.has_links { path.bandwidth.recip() } else { 0.0 },
             bound: self.bound(&path, 1.0),
@@ -217,6 +232,7 @@ impl<'s> Network<'s> {
         }
         let penalty = if path.latency > 0.0 { path.penalty } else { 1.0 };
         way.bundle = self.solver.open(Demand { penalty, bound: way.bound }, &self.routes.loads);
+        way.is_private = self.routes.loads.is_empty() && way.adapter.is_none();
         self.ways.insert(route, way);
         Ok(way)
     }

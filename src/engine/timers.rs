@@ -10,21 +10,30 @@ use crate::units::Time;
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Alarm {
     Wake(u32),
+    /// A flow that shares nothing has ended.
+    Arrive(u32),
     /// A flow's latency is over.
     Activate(u32),
     LinkProfile(u32),
     HostProfile(u32),
 }
 
+impl Alarm {
+    #[inline(always)]
+    fn ends_activity(self) -> bool {
+        matches!(self, Self::Wake(_) | Self::Arrive(_))
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Timers {
-    /// The kind of alarm takes the two low bits of an entry's number.
+    /// The kind of alarm takes the two or three low bits of an entry's number.
     heap: Heap,
     /// Latencies take few values, so activations mostly come in order of date. Those that do wait
     /// here, which costs a fraction of the heap.
     activations: VecDeque<(Time, u32)>,
-    /// How many are [`Alarm::Wake`].
-    pub sleepers: usize,
+    /// How many are [`Alarm::Wake`] or [`Alarm::Arrive`], for which no solver has a flow.
+    pub activities: usize,
 }
 
 impl Timers {
@@ -38,10 +47,11 @@ impl Timers {
             }
             Alarm::Wake(token) => token << 2,
             Alarm::Activate(flow) => flow << 2 | 1,
-            Alarm::LinkProfile(link) => link << 2 | 2,
-            Alarm::HostProfile(host) => host << 2 | 3,
+            Alarm::Arrive(token) => token << 2 | 2,
+            Alarm::LinkProfile(link) => link << 3 | 3,
+            Alarm::HostProfile(host) => host << 3 | 7,
         };
-        self.sleepers += usize::from(matches!(alarm, Alarm::Wake(_)));
+        self.activities += usize::from(alarm.ends_activity());
         self.heap.push(date.0, id, &mut ());
     }
 
@@ -64,10 +74,11 @@ impl Timers {
         let alarm = match (entry.id & 3, entry.id >> 2) {
             (0, token) => Alarm::Wake(token),
             (1, flow) => Alarm::Activate(flow),
-            (2, link) => Alarm::LinkProfile(link),
-            (_, host) => Alarm::HostProfile(host),
+            (2, token) => Alarm::Arrive(token),
+            (_, number) if number & 1 == 0 => Alarm::LinkProfile(number >> 1),
+            (_, number) => Alarm::HostProfile(number >> 1),
         };
-        self.sleepers -= usize::from(matches!(alarm, Alarm::Wake(_)));
+        self.activities -= usize::from(alarm.ends_activity());
         Some((Time(entry.key), alarm))
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Adjustment, Base, Figure, InfinibandFactors, Model, ModelError, NetworkModel, Overhead,
-    Piecewise, Progress, Wire,
+    Piecewise, Progress, Sharing, Wire,
 };
 use crate::collective::{Library, Selection};
 use crate::trace::CollectiveKind;
@@ -19,6 +19,7 @@ pub enum Change {
     Progress(Progress),
     Figure(Figure, Adjustment),
     NoiseSeed(u64),
+    Sharing(Sharing),
 
     Base(Base),
     /// Replaces the base, wherever either was given.
@@ -75,6 +76,7 @@ impl Change {
             Self::Wire(wire) => model.wire = wire,
             Self::Figure(figure, adjustment) => model.figures.adjust(figure, adjustment),
             Self::NoiseSeed(seed) => model.noise_seed = seed,
+            Self::Sharing(sharing) => model.sharing = sharing,
 
             Self::LatencyFactors(table) => network.factors.latency = Some(table),
             Self::BandwidthFactors(table) => network.factors.bandwidth = Some(table),

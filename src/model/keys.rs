@@ -20,11 +20,12 @@ pub(super) const PROGRESS: &str = "mpi.progress";
 type Reader = fn(&str, &Value) -> Result<Change, ModelError>;
 
 /// The keys that are not a [`Figure`].
-const KEYS: [(&str, Reader); 10] = [
+const KEYS: [(&str, Reader); 11] = [
     (MPI, |key, value| word(key, value).map(Change::Library)),
     (LIBRARY, |key, value| word(key, value).map(Change::Library)),
     (TRANSPORT, |key, value| word(key, value).map(Change::Wire)),
     (PROGRESS, |key, value| word(key, value).map(Change::Progress)),
+    ("sharing", |key, value| word(key, value).map(Change::Sharing)),
     ("model.base", |key, value| word(key, value).map(Change::Base)),
     ("model.latency_factors", |key, value| factors(key, value).map(Change::LatencyFactors)),
     ("model.bandwidth_factors", |key, value| factors(key, value).map(Change::BandwidthFactors)),

@@ -28,7 +28,7 @@ pub use change::Change;
 pub use error::{ModelError, ModelProblem};
 pub use files::FileSystem;
 pub use mpi::{Figure, Figures, LocalityFigures, MpiFigures, Nominal, Progress, Wire};
-pub use network::{Base, ENVELOPE_BYTES, Factors, InfinibandFactors, NetworkModel};
+pub use network::{Base, ENVELOPE_BYTES, Factors, InfinibandFactors, NetworkModel, Sharing};
 pub use noise::Noise;
 pub use piecewise::{Overhead, Piecewise};
 
@@ -48,6 +48,8 @@ pub struct Model {
     pub figures: Figures,
     /// How a message becomes a flow.
     pub network: NetworkModel,
+    /// Whether the flows' rates may be approximate.
+    pub sharing: Sharing,
     /// Flows that begin or end closer together than this do so at once.
     pub precision: Duration,
     /// The sizes at which the protocol changes, where SimGrid's options give them.
@@ -173,6 +175,7 @@ impl Model {
             loopback_bandwidth: Bandwidth(1e10),
             loopback_latency: Duration::ZERO,
             noise_seed: 1,
+            sharing: Sharing::default(),
         }
     }
 }

@@ -35,6 +35,17 @@ impl NetworkModel {
     }
 }
 
+/// Whether links may be shared in steps, which is approximate, where exact sharing gets dear.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Sharing {
+    /// They may.
+    #[default]
+    Auto,
+    /// They may not, however long the replay takes.
+    Exact,
+}
+
 /// How a lone message departs from "latency plus size over bandwidth", by its size.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Factors {

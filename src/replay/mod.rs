@@ -142,6 +142,7 @@ impl<'r> Replay<'r> {
             platform: &scenario.platform,
             hosts: &scenario.hosts,
             network: &model.network,
+            sharing: model.sharing,
             limits: transport.node_limits(),
             precision: model.precision,
             computes_in_background: workload.traces().any(|trace| trace.computes_in_background()),
@@ -309,6 +310,7 @@ impl<'r> Replay<'r> {
             processes,
             collectives: self.collective_times,
             uses_network: self.messages.transit.uses_network,
+            shared_in_steps: self.scheduler.engine.has_used_steps(),
             never_received,
         }
     }

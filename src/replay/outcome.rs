@@ -18,6 +18,8 @@ pub struct Outcome {
     pub collectives: [Duration; CollectiveKind::ALL.len()],
     /// Whether any message went from one host to another.
     pub uses_network: bool,
+    /// Whether links were shared in steps for some of the time, and so not exactly.
+    pub shared_in_steps: bool,
     /// The sends whose message nobody received.
     pub never_received: Vec<ProcessAction>,
 }

@@ -360,7 +360,20 @@ impl Approximation {
                 at: None,
             });
         }
+        all.extend(outcome.filter(|outcome| outcome.shared_in_steps).map(|_| Self::steps()));
         all
+    }
+
+    /// That of a replay whose links were [shared in steps](Outcome::shared_in_steps).
+    pub fn steps() -> Self {
+        Self {
+            kind: "sharing-in-steps".to_owned(),
+            message: "dense traffic was shared in steps, which tends to move the makespan by less \
+                      than 0.5 %; --set sharing=exact is exact, and much slower"
+                .to_owned(),
+            count: 1,
+            at: None,
+        }
     }
 }
 

@@ -5,7 +5,7 @@
 
 use super::super::heap::Heap;
 use super::groups::bundle_entry;
-use super::{Demand, Hop, Load, NONE, Solver};
+use super::{Demand, Hop, Load, NONE, Solver, TOLERANCE};
 use crate::units::Time;
 
 #[derive(Debug, Clone, Copy)]
@@ -26,6 +26,8 @@ pub(super) struct Bundle {
     holders: u32,
     /// How many flows are active; a float, as it multiplies weights.
     pub active: f64,
+    /// Whether a flow of it runs at its bound if there is no other.
+    pub fits_alone: bool,
     /// The level of its bound.
     pub ceiling: f64,
     /// Outside a group: the level-seconds that its first flow had left at `since`.
@@ -73,6 +75,10 @@ impl Solver {
         let bundle = &mut self.bundles[id];
         (bundle.first_hop, bundle.hop_count, bundle.holders) = (first_hop, loads.len() as u32, 1);
         (bundle.penalty, bundle.ceiling) = (demand.penalty, demand.bound * demand.penalty);
+        bundle.fits_alone = loads.iter().all(|load| {
+            let capacity = self.links[load.link as usize].capacity;
+            load.coefficient * demand.bound <= capacity * (1.0 + TOLERANCE)
+        });
         let share = demand.penalty.recip();
         for (hop, load) in self.hops[first_hop as usize..].iter_mut().zip(loads) {
             (hop.link, hop.bundle, hop.weight) = (load.link, id, load.coefficient * share);
@@ -203,7 +209,7 @@ impl Solver {
     /// Changes how a flow that is alone in its bundle competes from now on.
     pub fn reshape(&mut self, flow: u32, demand: Demand, now: Time) {
         self.now = now.0;
-        self.turn_to_groups();
+        self.keep_to_groups();
         let id = self.flows[flow].bundle;
         let was_active = self.bundles[id].active > 0.0;
         if was_active {

@@ -41,9 +41,8 @@ pub(super) struct Effort {
     /// The hops and cells gone through, beyond what steps would have cost.
     excess: i64,
     active_flows: u64,
-    /// How many flows have ended in steps: in all, and before the present spell of steps.
-    stepped: u64,
-    stepped_before: u64,
+    /// How many flows have ended in the latest spell of steps, if there has been one.
+    stepped: Option<u64>,
 }
 
 impl Effort {
@@ -51,8 +50,9 @@ impl Effort {
         Self { patience, ..Self::default() }
     }
 
-    pub fn stepped_flows(&self) -> u64 {
-        self.stepped
+    #[inline(always)]
+    pub fn has_used_steps(&self) -> bool {
+        self.stepped.is_some()
     }
 
     #[inline(always)]
@@ -68,7 +68,7 @@ impl Effort {
     pub fn begin_steps(&mut self) {
         self.forget_flows();
         self.excess = 0;
-        self.stepped_before = self.stepped;
+        self.stepped = Some(0);
     }
 
     pub fn count_start_in_steps(&mut self) {
@@ -77,7 +77,7 @@ impl Effort {
 
     pub fn count_end_in_steps(&mut self) {
         self.active_flows -= 1;
-        self.stepped += 1;
+        self.stepped = self.stepped.map(|flows| flows + 1);
     }
 
     #[inline(always)]
@@ -107,7 +107,7 @@ impl Effort {
     pub fn is_excessive(&self) -> bool {
         self.active_flows >= self.patience.crowd
             && self.excess
-                > if self.stepped == 0 { self.patience.excess } else { self.cost_of_handover() }
+                > if self.has_used_steps() { self.cost_of_handover() } else { self.patience.excess }
     }
 
     #[inline(always)]
@@ -117,6 +117,6 @@ impl Effort {
 
     pub fn wants_exactness(&self) -> bool {
         self.active_flows < self.patience.crowd.div_ceil(2)
-            || self.stepped - self.stepped_before > RETRY_AFTER * self.active_flows
+            || self.stepped > Some(RETRY_AFTER * self.active_flows)
     }
 }

@@ -10,7 +10,8 @@
 //!
 //! # The methods
 //!
-//! One of three methods has the active flows at any time, and `handover` passes them on.
+//! A flow that has the network to itself needs no method, and touches no link. Otherwise one of
+//! three methods has all the active flows, and `handover` passes them on.
 //!
 //! | Method | For | Result |
 //! | --- | --- | --- |
@@ -39,6 +40,7 @@ pub use effort::Patience;
 use few::Few;
 use groups::{Group, Link};
 use handover::Method;
+use steps::Steps;
 
 use super::heap::Heap;
 use super::slab::{NONE, Slab};
@@ -102,8 +104,9 @@ pub struct Solver {
     effort: Effort,
     method: Method,
     few: Box<Few>,
-    /// Only groups can follow a change of capacity.
-    capacities_vary: bool,
+    steps: Steps,
+    /// Whether capacities or demands change, which only groups can follow.
+    varies: bool,
 }
 
 impl Solver {
@@ -112,9 +115,8 @@ impl Solver {
         Self { effort: Effort::new(patience), ..Self::default() }
     }
 
-    /// How many flows have ended in steps.
-    pub fn stepped_flows(&self) -> u64 {
-        self.effort.stepped_flows()
+    pub fn has_used_steps(&self) -> bool {
+        self.effort.has_used_steps()
     }
 
     /// A new link; they are numbered from 0.
@@ -122,16 +124,15 @@ impl Solver {
         let hops = self.new_ring();
         self.links.push(Link::new(capacity, hops));
         self.few.add_link(capacity);
-        if let Method::Steps(steps) = &mut self.method {
-            steps.add_link(capacity);
+        if let Method::Steps = self.method {
+            self.steps.add_link(capacity);
         }
         self.links.len() as u32 - 1
     }
 
     pub fn set_capacity(&mut self, link: u32, capacity: f64, now: Time) {
         self.now = now.0;
-        self.turn_to_groups();
-        self.capacities_vary = true;
+        self.keep_to_groups();
         let record = &mut self.links[link as usize];
         record.capacity = capacity;
         record.set_group(record.group);
@@ -144,10 +145,12 @@ impl Solver {
         self.now = now.0;
         let Flow { bundle, work, .. } = self.flows[flow];
         let bundle = &self.bundles[bundle];
-        if matches!(self.method, Method::Few) && self.few.has_room(bundle.hops().len()) {
-            self.few.start(flow, work, bundle.ceiling, bundle.hops(), &self.hops, now.0);
-        } else {
-            self.start_among_many(flow);
+        match self.method {
+            Method::Idle if bundle.fits_alone => {
+                self.method =
+                    Method::Lone { flow, start: now.0, end: now.0 + work / bundle.ceiling };
+            }
+            _ => self.start_among_others(flow),
         }
     }
 
@@ -157,7 +160,15 @@ impl Solver {
     pub fn settle(&mut self, now: Time) -> Time {
         self.now = now.0;
         match self.method {
-            Method::Few => Time(self.few.settle(now.0)),
+            Method::Idle => Time::NEVER,
+            Method::Lone { end, .. } => Time(end),
+            Method::Few => {
+                let end = self.few.settle(now.0);
+                if self.few.is_empty() {
+                    self.method = Method::Idle;
+                }
+                Time(end)
+            }
             _ => self.settle_many(),
         }
     }
@@ -169,6 +180,11 @@ impl Solver {
         self.now = now.0;
         loop {
             let due = match self.method {
+                Method::Idle => None,
+                Method::Lone { flow, end, .. } => (end < horizon.0).then(|| {
+                    self.method = Method::Idle;
+                    (flow, end)
+                }),
                 Method::Few => {
                     let date = self.few.next_end();
                     (date < horizon.0).then(|| (self.few.remove_first(&self.hops, now.0).0, date))

@@ -74,7 +74,7 @@ fn fast_ends(capacities: &[f64], specs: &[Spec]) -> Vec<f64> {
 
 /// A solver that never turns to the method for few flows.
 pub(super) fn in_groups(patience: Patience) -> Solver {
-    Solver { method: Method::Groups, capacities_vary: true, ..Solver::with_patience(patience) }
+    Solver { method: Method::Groups, varies: true, ..Solver::with_patience(patience) }
 }
 
 pub(super) fn ends_in(solver: &mut Solver, capacities: &[f64], specs: &[Spec]) -> Vec<f64> {

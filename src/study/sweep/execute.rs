@@ -76,7 +76,9 @@ impl Plan {
                 mean_time: Some(TimeSplit::mean(&outcome.processes)),
                 messages: Some(outcome.processes.iter().map(|process| process.messages).sum()),
                 bytes: Some(outcome.processes.iter().map(|process| process.bytes).sum()),
-                approximations: located.lost_messages(trace, workload, &outcome),
+                approximations: (located.lost_messages(trace, workload, &outcome).into_iter())
+                    .chain(outcome.shared_in_steps.then(Approximation::steps))
+                    .collect(),
                 ..point
             },
             Err(error) => Point {

@@ -69,7 +69,7 @@ struct Link {
     share: Share,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Steps {
     links: Vec<Link>,
     /// The links that carry anything in this step.
@@ -92,18 +92,7 @@ pub(super) struct Steps {
 
 impl Steps {
     pub fn new(capacities: impl Iterator<Item = f64>, now: f64) -> Self {
-        Self {
-            links: capacities.map(Link::new).collect(),
-            busy: Vec::new(),
-            streams: Vec::new(),
-            hops: Vec::new(),
-            planned: 0,
-            rated: 0,
-            span: now..now,
-            longest_ride: 0.0,
-            ends: Heap::default(),
-            filling: Filling::default(),
-        }
+        Self { links: capacities.map(Link::new).collect(), span: now..now, ..Self::default() }
     }
 
     pub fn add_link(&mut self, capacity: f64) {

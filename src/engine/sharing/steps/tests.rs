@@ -48,7 +48,7 @@ fn errors(specs: &[Spec]) -> (f64, f64) {
     let exact = ends_in(&mut Solver::default(), &tree_capacities(), specs);
     let mut solver = in_groups(Patience { excess: RESTLESS.excess, ..HASTY });
     let stepped = ends_in(&mut solver, &tree_capacities(), specs);
-    assert!(solver.stepped_flows() as usize > specs.len() * 9 / 10);
+    assert!(solver.has_used_steps() && stepped != exact);
     let last = |ends: &[f64]| ends.iter().copied().fold(0.0, f64::max);
     let gaps: f64 = exact.iter().zip(&stepped).map(|(a, b)| (a - b).abs()).sum();
     ((last(&stepped) / last(&exact) - 1.0).abs(), gaps / specs.len() as f64 / last(&exact))
@@ -82,7 +82,7 @@ fn steps_are_exact_on_one_link() {
     let specs: Vec<Spec> = (1..=100).map(flow).collect();
     let mut solver = in_groups(RESTLESS);
     let ends = ends_in(&mut solver, &[1.0], &specs);
-    assert!(solver.stepped_flows() > 90);
+    assert!(solver.has_used_steps());
     // When flow n ends, the smaller ones have passed whole, and each of the others has passed n.
     for (n, end) in (1..=100).zip(ends) {
         let volume = f64::from(n * (n - 1) / 2 + n * (101 - n));
@@ -97,7 +97,7 @@ fn a_crowd_that_is_cheap_to_share_stays_exact() {
     });
     let mut solver = in_groups(HASTY);
     ends_in(&mut solver, &tree_capacities(), &ring.collect::<Vec<_>>());
-    assert_eq!(solver.stepped_flows(), 0);
+    assert!(!solver.has_used_steps());
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn a_change_of_capacity_applies_to_flows_in_steps() {
         solver.activate(flow, Time::ZERO);
     }
     solver.settle(Time::ZERO);
-    assert!(matches!(solver.method, Method::Steps(_)));
+    assert_eq!(solver.method, Method::Steps);
     // Of 8 in all, 7.75 are left when the link narrows.
     solver.set_capacity(0, 0.5, Time(0.25));
     let (mut now, mut ends) = (Time(0.25), Vec::new());
