@@ -49,8 +49,8 @@ impl Contestant {
 /// The makespan in the log of a replay.
 pub fn makespan(replay: &Run) -> Result<f64> {
     // SimGrid's exit status is 0 after a deadlock too, but this line is missing.
-    let end = replay.stderr.lines().find_map(|line| line.split_once(" Simulation time "));
-    let (makespan, _) = end.with_context(|| format!("no end in this log:\n{}", replay.stderr))?;
+    let end = replay.log.lines().find_map(|line| line.split_once(" Simulation time "));
+    let (makespan, _) = end.with_context(|| format!("no end in this log:\n{}", replay.log))?;
     Ok(makespan.parse()?)
 }
 
@@ -66,5 +66,5 @@ pub fn sweep(course: &Course, points: u32) -> Result<Run> {
 }
 
 fn version(program: &Path) -> Result<String> {
-    Ok(Run::of(Command::new(program).arg("--version"))?.stdout.trim().to_owned())
+    Ok(Run::of(Command::new(program).arg("--version"))?.log.trim().to_owned())
 }

@@ -62,12 +62,17 @@ struct Replay {
 impl Replay {
     /// The options are separated by spaces.
     fn of(trace: &Path, options: &str) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let result = folder.path().join("result.json");
         let mut command = Command::new(MPIREPLAY);
-        command.args(["run", "--format", "json"]).arg(trace).args(options.split_whitespace());
+        command.arg("run").arg(trace).args(options.split_whitespace());
+        command.args(["--format", "json", "-o"]).arg(&result);
         let run = Run::of(&mut command)?;
-        let result: serde_json::Value = serde_json::from_str(&run.stdout)?;
+        let result: serde_json::Value = serde_json::from_slice(&std::fs::read(result)?)?;
         Ok(Self {
-            makespan: result["makespan"].as_f64().context("no makespan")?,
+            makespan: result["makespan"]
+                .as_f64()
+                .with_context(|| format!("no makespan:\n{}", run.log))?,
             actions: result["totals"]["actions"].as_u64().context("no count of actions")?,
             messages: result["totals"]["messages"].as_u64().context("no count of messages")?,
             run,

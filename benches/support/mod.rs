@@ -3,7 +3,7 @@
 //! A child's peak memory starts from that of this process, so no trace is ever held here.
 
 use std::fmt;
-use std::io::{Read, Seek};
+use std::io::{Seek, read_to_string};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -19,8 +19,8 @@ pub struct Run {
     pub cpu: Duration,
     /// That of the largest of those processes.
     pub peak: Memory,
-    pub stdout: String,
-    pub stderr: String,
+    /// Its standard output and its standard error.
+    pub log: String,
 }
 
 #[derive(Clone, Copy)]
@@ -36,19 +36,16 @@ impl fmt::Display for Memory {
 
 impl Run {
     pub fn of(command: &mut Command) -> Result<Self> {
-        // Files, unlike pipes, never fill up while nobody reads them.
-        let mut files = [tempfile::tempfile()?, tempfile::tempfile()?];
-        command.stdout(files[0].try_clone()?).stderr(files[1].try_clone()?);
-        let child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;
-        let wait4::ResUse { status, rusage } = { child }.wait4()?;
-        let [mut stdout, mut stderr] = [String::new(), String::new()];
-        for (file, text) in files.iter_mut().zip([&mut stdout, &mut stderr]) {
-            file.rewind()?;
-            file.read_to_string(text)?;
-        }
-        ensure!(status.success(), "{command:?} failed:\n{stderr}");
+        // A file, unlike a pipe, never fills up while nobody reads it.
+        let mut file = tempfile::tempfile()?;
+        command.stdout(file.try_clone()?).stderr(file.try_clone()?);
+        let mut child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;
+        let wait4::ResUse { status, rusage } = child.wait4()?;
+        file.rewind()?;
+        let log = read_to_string(file)?;
+        ensure!(status.success(), "{command:?} failed:\n{log}");
         let peak = Memory { bytes: rusage.maxrss };
-        Ok(Self { cpu: rusage.utime + rusage.stime, peak, stdout, stderr })
+        Ok(Self { cpu: rusage.utime + rusage.stime, peak, log })
     }
 
     /// The one of middling CPU time. There must be at least one.
