@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::measurements::MAX_SIZES;
 use crate::diagnostic::Diagnostic;
 use crate::input::InputError;
+use crate::scenario::{ScenarioError, ScenarioProblem};
 use crate::units::Bytes;
 
 /// A [`CalibrationProblem`], with its line and the way out.
@@ -19,7 +20,7 @@ pub enum CalibrationProblem {
     /// It has no row of figures.
     #[error("{} holds no measurements", .0.display())]
     Empty(PathBuf),
-    /// It comes from another of the OSU benchmarks.
+    /// It has only benchmarks of something else.
     #[error("this benchmark does not measure the time of a ping-pong")]
     OtherBenchmark,
     /// Two columns could be times or bandwidths.
@@ -40,7 +41,22 @@ pub enum CalibrationProblem {
     /// The largest message is too small to show the bandwidth.
     #[error("the bandwidth cannot be told: even the largest message, of {0}, is mostly latency")]
     NoLargeMessages(Bytes),
+    /// Two runs are this factor apart, and no majority decides between them.
+    #[error("these runs are {0:.1} times apart, so no one platform fits both")]
+    Disagreement(f64),
+    /// The data sheet has a key that belongs to a run.
+    #[error("`{0}` is no key of a platform file; give it when replaying")]
+    NotOfAPlatform(String),
+    /// The data sheet has an unknown key, or a value that will not do.
+    #[error(transparent)]
+    DataSheet(ScenarioProblem),
     /// The fitted platform could not be tried.
     #[error("cannot replay the ping-pong on the fitted platform: {0}")]
     Replay(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl From<ScenarioError> for CalibrationError {
+    fn from(error: ScenarioError) -> Self {
+        error.map(CalibrationProblem::DataSheet)
+    }
 }

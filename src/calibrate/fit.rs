@@ -4,13 +4,12 @@
 //! programming finds the best cuts for each number of pieces, and the Bayesian information
 //! criterion picks the number: a piece must explain more than noise.
 
+use super::benchmarks::Measurement;
 use super::error::{CalibrationError, CalibrationProblem};
-use super::measurements::Measurement;
+use crate::model::ENVELOPE_BYTES;
 use crate::units::{Bandwidth, Bytes, Duration};
 
 const MAX_PIECES: usize = 8;
-/// The replay adds this to every message.
-const ENVELOPE_BYTES: f64 = 16.0;
 /// No piece is added to get below this relative error.
 const NOISE: f64 = 0.005;
 
@@ -117,7 +116,7 @@ fn threshold(up_to_first_of_piece: &[Measurement]) -> Bytes {
 }
 
 fn on_wire(size: Bytes) -> f64 {
-    size.0 as f64 + ENVELOPE_BYTES
+    (size.0 + ENVELOPE_BYTES) as f64
 }
 
 /// For minimising `Σ (latency·u + pace·v − 1)²`, where `u = 1 / time` and `v = bytes / time`.

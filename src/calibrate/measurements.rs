@@ -1,111 +1,135 @@
-//! Reads the output of NetPIPE and osu_latency.
+//! Makes one curve of all the runs of a benchmark, unless they disagree.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
 
+use super::benchmarks::{self, HELP, Measurement, Pattern, Run};
 use super::error::{CalibrationError, CalibrationProblem};
-use crate::diagnostic::SourceLine;
-use crate::input::read_text;
 use crate::units::{Bytes, Duration};
 
 /// The most distinct message sizes. NetPIPE measures about 120.
 pub const MAX_SIZES: usize = 4096;
+/// Runs whose times are this far apart did not measure the same thing.
+const DISAGREEMENT: f64 = 2.0;
 
-const HELP: &str = "give the output of osu_latency, or NetPIPE's np.out";
-const OSU_ROW: &str = "a size in bytes and a time in microseconds";
-const NETPIPE_ROW: &str = "a size in bytes, a throughput and a time";
-
-/// The one-way time of a message: half of a round trip.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Measurement {
-    /// The size of the message.
-    pub size: Bytes,
-    /// How long it took.
-    pub time: Duration,
+/// How the files of one kind of pair relate to each other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pairs {
+    /// Any two nodes are alike, so all runs must agree.
+    Alike,
+    /// Two cores may share a cache, a socket or neither, so only the runs of one file must.
+    Various,
 }
 
-/// One measurement a size, smallest first. A size measured several times takes the median.
-pub(super) fn read(path: &Path) -> Result<Vec<Measurement>, CalibrationError> {
-    let text = read_text(path).map_err(CalibrationProblem::Unreadable)?;
-    let mut times: BTreeMap<Bytes, Vec<f64>> = BTreeMap::new();
-    let mut from_osu = false;
-    for (number, line) in (1..).zip(text.lines()) {
-        let blame = |problem| {
-            CalibrationError::from(problem).at(SourceLine::new(path, number, line)).help(HELP)
-        };
-        let words: Vec<&str> = line.split_whitespace().collect();
-        match words[..] {
-            ["#", "OSU", library, "Latency", ..] if !library.contains('_') => from_osu = true,
-            ["#", "OSU", ..] => return Err(blame(CalibrationProblem::OtherBenchmark)),
-            _ => {}
-        }
-        if let Some(Measurement { size, time }) = row(&words, from_osu).map_err(blame)? {
-            times.entry(size).or_default().push(time.0);
-        }
-        if times.len() > MAX_SIZES {
-            return Err(CalibrationProblem::TooManySizes(path.to_owned()).into());
-        }
-    }
-    if times.is_empty() {
-        return Err(CalibrationError::from(CalibrationProblem::Empty(path.to_owned())).help(HELP));
-    }
-    Ok(times.into_iter().map(|(size, times)| Measurement { size, time: median(times) }).collect())
+/// One measurement a size, smallest first.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Curves {
+    pub ping_pong: Vec<Measurement>,
+    /// Empty if no stream was measured.
+    pub stream: Vec<Measurement>,
 }
 
-/// Nothing for headings, and for the messages that launchers mix into the output.
-fn row(words: &[&str], from_osu: bool) -> Result<Option<Measurement>, CalibrationProblem> {
-    let is_figure = |word: &str| word.parse::<f64>().is_ok();
-    let starts_as_figure = |word: &str| word.starts_with(|first: char| first.is_ascii_digit());
-    let measurement = match *words {
-        [_, size, "bytes", _, "times", "-->", megabits, "Mbps", "in", time, "usec"] => {
-            netpipe(size, megabits, time, 1e-6)?
+/// `None` if there is no file.
+pub(super) fn read(
+    paths: &[PathBuf],
+    pairs: Pairs,
+    warnings: &mut Vec<String>,
+) -> Result<Option<Curves>, CalibrationError> {
+    let (mut ping_pongs, mut streams) = (Vec::new(), Vec::new());
+    for path in paths {
+        let log = benchmarks::read(path)?;
+        warnings.extend(
+            log.others.iter().map(|title| format!("{title}: passed over `{}`", title.text)),
+        );
+        let (mut own, others): (Vec<Run>, _) =
+            log.runs.into_iter().partition(|run| run.pattern == Pattern::PingPong);
+        if pairs == Pairs::Various {
+            keep_majority(&mut own, warnings)?;
         }
-        [size, second, ..]
-            if is_figure(size) && (is_figure(second) || starts_as_figure(second)) =>
-        {
-            match *words {
-                _ if from_osu => {
-                    measure(size, second, 1e-6).ok_or(CalibrationProblem::BadRow(OSU_ROW))?
-                }
-                [_, _] => return Err(CalibrationProblem::NoHeading),
-                [_, megabits, time] => netpipe(size, megabits, time, 1.0)?,
-                _ => return Err(CalibrationProblem::BadRow(NETPIPE_ROW)),
-            }
+        ping_pongs.extend(own);
+        streams.extend(others);
+    }
+    match (&ping_pongs[..], streams.first()) {
+        ([], None) => return Ok(None),
+        ([], Some(Run { line, .. })) => {
+            return Err(CalibrationError::from(CalibrationProblem::OtherBenchmark)
+                .at(line.clone())
+                .help(HELP));
         }
-        _ => return Ok(None),
+        _ if pairs == Pairs::Alike => keep_majority(&mut ping_pongs, warnings)?,
+        _ => {}
+    }
+    if let [(lowest, first), .., (highest, last)] = levels(&ping_pongs)[..]
+        && highest / lowest >= DISAGREEMENT
+    {
+        let (first, last, ratio) =
+            (&ping_pongs[first].line, &ping_pongs[last].line, highest / lowest);
+        warnings.push(format!(
+            "the runs at {first} and {last} are {ratio:.1} times apart; the fit is of the median"
+        ));
+    }
+    let ping_pong = median_curve(&ping_pongs);
+    if ping_pong.len() > MAX_SIZES {
+        return Err(CalibrationProblem::TooManySizes(paths[0].clone()).into());
+    }
+    Ok(Some(Curves { ping_pong, stream: median_curve(&streams) }))
+}
+
+/// Drops the runs that most of the others contradict. With no such majority, none can be trusted.
+fn keep_majority(runs: &mut Vec<Run>, warnings: &mut Vec<String>) -> Result<(), CalibrationError> {
+    let levels = levels(runs);
+    let agreeing = |from: usize| {
+        from..levels.partition_point(|(level, _)| *level < levels[from].0 * DISAGREEMENT)
     };
-    Ok(Some(measurement))
-}
-
-/// NetPIPE rounds times to 10 ns, a tenth of a fast latency, but its throughput has all the digits.
-fn netpipe(
-    size: &str,
-    megabits: &str,
-    time: &str,
-    time_unit: f64,
-) -> Result<Measurement, CalibrationProblem> {
-    const ROUNDING: f64 = 1e-8;
-    let parsed = measure(size, time, time_unit).zip(megabits.parse::<f64>().ok());
-    let (rounded, megabits) = parsed.ok_or(CalibrationProblem::BadRow(NETPIPE_ROW))?;
-    if rounded.size == Bytes(0) {
-        return Ok(rounded);
+    let majority =
+        (0..levels.len()).rev().map(agreeing).max_by_key(|range| range.len()).unwrap_or(0..0);
+    if let [(lowest, first), .., (highest, last)] = levels[..]
+        && 2 * majority.len() <= levels.len()
+    {
+        let error = CalibrationError::from(CalibrationProblem::Disagreement(highest / lowest));
+        let error = error.at(runs[first].line.clone()).at(runs[last].line.clone());
+        return Err(error.help(
+            "keep one; if the faster ran within a node, give it in a file of its own with --within",
+        ));
     }
-    // Its megabit is 2^20 bits. The tolerance admits a version that counts 10^6.
-    let exact = Duration(rounded.size.0 as f64 * 8.0 / (megabits * 1_048_576.0));
-    match (exact - rounded.time).0.abs() {
-        gap if gap <= ROUNDING / 2.0 => Ok(Measurement { time: exact, ..rounded }),
-        gap if gap <= ROUNDING + 0.1 * rounded.time.0 => Ok(rounded),
-        _ => Err(CalibrationProblem::Inconsistent),
+    let mut is_kept = vec![false; runs.len()];
+    levels[majority].iter().for_each(|(_, run)| is_kept[*run] = true);
+    let mut is_kept = is_kept.into_iter();
+    runs.retain(|run| {
+        let is_kept = is_kept.next().unwrap_or(true);
+        if !is_kept {
+            warnings
+                .push(format!("{}: left out a run that most of the others contradict", run.line));
+        }
+        is_kept
+    });
+    Ok(())
+}
+
+/// How slow each run is beside the median of all, with its place among `runs`. Fastest first.
+fn levels(runs: &[Run]) -> Vec<(f64, usize)> {
+    let typical: BTreeMap<Bytes, Duration> =
+        median_curve(runs).iter().map(|row| (row.size, row.time)).collect();
+    let level =
+        |run: &Run| median(run.rows.iter().map(|row| row.time / typical[&row.size]).collect());
+    let mut levels: Vec<(f64, usize)> = runs.iter().map(level).zip(0..).collect();
+    levels.sort_by(|a, b| a.0.total_cmp(&b.0));
+    levels
+}
+
+fn median_curve(runs: &[Run]) -> Vec<Measurement> {
+    let mut times: BTreeMap<Bytes, Vec<f64>> = BTreeMap::new();
+    for row in runs.iter().flat_map(|run| &run.rows) {
+        times.entry(row.size).or_default().push(row.time.0);
     }
+    times
+        .into_iter()
+        .map(|(size, times)| Measurement { size, time: Duration(median(times)) })
+        .collect()
 }
 
-fn measure(size: &str, time: &str, time_unit: f64) -> Option<Measurement> {
-    let size = size.parse().ok().filter(|size| *size < 1 << 48)?;
-    let time = time.parse::<f64>().ok()? * time_unit;
-    (1e-9..1e6).contains(&time).then_some(Measurement { size: Bytes(size), time: Duration(time) })
-}
-
-fn median(mut times: Vec<f64>) -> Duration {
-    times.sort_by(f64::total_cmp);
-    Duration((times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2.0)
+/// Of at least one figure.
+pub(super) fn median(mut figures: Vec<f64>) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    (figures[(figures.len() - 1) / 2] + figures[figures.len() / 2]) / 2.0
 }

@@ -139,7 +139,7 @@ impl Model {
             }
         }
         let library = library.unwrap_or(match base {
-            Some(Base::Plain) => Library::SimGrid,
+            Some(Base::Plain) => Library::OpenMpi,
             Some(Base::Smpi) | None => Library::SimGrid,
         });
         let base =

@@ -222,7 +222,9 @@ impl Model {
         };
         let gap = (latency * ADAPTER_SHARE).min(LONGEST_ADAPTER_GAP);
         // A lone message must be able to go as fast as its ping-pong does.
-        let fastest = within_node.bandwidth.map_or(1.0, |table| table.largest());
+        let shares_shape = network.node_factors.bandwidth.is_none();
+        let fastest =
+            within_node.bandwidth.filter(|_| shares_shape).map_or(1.0, |table| table.largest());
         let memory = (MEMORY_PER_CORE * nominal.cores.into()).max(nominal.node_bandwidth * fastest);
         MpiFigures {
             node: LocalityFigures {

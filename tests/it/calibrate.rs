@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use mpireplay::calibrate::{Calibration, CalibrationError, calibrate};
+use mpireplay::calibrate::{Calibration, CalibrationError, Evidence, Fit, calibrate};
 use mpireplay::record::DEFAULT_SPEED;
 
 use crate::study_support::{Desk, Ran};
@@ -27,10 +27,31 @@ fn megabits(bytes: u64, microseconds: f64) -> f64 {
     bytes as f64 * 8.0 / microseconds / 1.048_576
 }
 
-fn fit(text: impl AsRef<[u8]>) -> Result<Calibration, CalibrationError> {
+fn calibrated(text: impl AsRef<[u8]>) -> Result<Calibration, CalibrationError> {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("figures"), text).unwrap();
-    calibrate(&folder.path().join("figures"), DEFAULT_SPEED)
+    let between = vec![folder.path().join("figures")];
+    fs::write(&between[0], text).unwrap();
+    calibrate(&Evidence { between, ..Evidence::default() }, DEFAULT_SPEED)
+}
+
+fn fit(text: impl AsRef<[u8]>) -> Result<Fit, CalibrationError> {
+    Ok(calibrated(text)?.between.unwrap())
+}
+
+/// A stream with 250 ns between small messages, and 6 GB/s for large ones.
+fn osu_bw() -> String {
+    let heading = "# OSU MPI Bandwidth Test v7.5\n# Size  Bandwidth (MB/s)\n";
+    heading.to_owned() + &rows(|bytes, _| format!("{bytes} {:.2}", (bytes as f64 * 4.0).min(6e3)))
+}
+
+fn makespan(desk: &Desk, lines: &str, options: &str) -> f64 {
+    desk.write("t.txt", format!("mpireplay-trace 1\n{lines}"));
+    desk.json(&format!("run t.txt {options}"), 0)["makespan"].as_f64().unwrap()
+}
+
+#[track_caller]
+fn assert_near(got: f64, expected: f64) {
+    assert!((got / expected - 1.0).abs() < 0.005, "{got} is not {expected}");
 }
 
 #[test]
@@ -43,7 +64,31 @@ fn every_format_gives_the_network_back() {
             megabits(bytes, time)
         )
     });
-    for text in [osu(), netpipe, format!("0: host\nNow starting the main loop\n{screen}")] {
+    let netpipe5 = rows(|bytes, time| {
+        let gigabits = bytes as f64 * 8.0 / time / 1e3;
+        format!("{bytes:9} {gigabits:9.3} {gigabits:9.3} {gigabits:9.3} {time:7.2}")
+    });
+    let screen5 = rows(|bytes, time| {
+        format!(" 3: {:.3} KB  1000 times -->  1.0 Gbps  in {time:9.3} usecs", bytes as f64 / 1e3)
+    });
+    let intel = |name| {
+        format!("# Benchmarking {name}\n#bytes #repetitions t[usec] Mbytes/sec\n")
+            + &rows(|bytes, time| format!("{bytes} 1000 {time:.2} {:.2}", bytes as f64 / time))
+    };
+    let sheet = "\"X.bytes\",\"X.repetitions\",\"t.usec.\",\"Mbytes.sec\"\n".to_owned()
+        + &rows(|bytes, time| format!("{bytes},1000,{time:.2},1"));
+    let labelled: String = osu().lines().map(|line| format!(" 0: {line}\n")).collect();
+    for text in [
+        osu(),
+        osu_bw() + &osu(),
+        labelled,
+        netpipe,
+        format!("0: host\nNow starting the main loop\n{screen}"),
+        netpipe5,
+        screen5,
+        intel("PingPong") + &intel("Sendrecv").replace(" 1000 ", " 1000 99"),
+        sheet,
+    ] {
         let calibration = fit(text).unwrap();
         let [small, large] = calibration.pieces[..] else { panic!("{:?}", calibration.pieces) };
         assert!((8193..=16_384).contains(&large.from.0));
@@ -65,13 +110,78 @@ fn a_job_log_from_windows_reads_like_a_clean_file() {
 #[test]
 fn repeated_runs_outvote_a_disturbed_one() {
     let disturbed = rows(|bytes, time| format!("{bytes} {}", time * 3.0));
-    assert_eq!(fit(osu() + &disturbed + &osu()).unwrap(), fit(osu()).unwrap());
+    let calibration = calibrated(osu() + &disturbed + &osu()).unwrap();
+    assert_eq!(calibration.between, fit(osu()).ok());
+    assert!(calibration.warnings[0].contains("figures:27: left out"), "{:?}", calibration.warnings);
+}
+
+#[test]
+fn two_runs_that_disagree_are_not_blended() {
+    let error = fit(osu() + &rows(|bytes, time| format!("{bytes} {}", time / 8.0))).unwrap_err();
+    assert!(error.to_string().contains("8.0 times apart"), "{error}");
+    assert_eq!(error.lines.iter().map(|line| line.number).collect::<Vec<_>>(), [27, 4]);
+}
+
+#[test]
+fn one_pair_bounds_a_flow_and_the_data_sheet_bounds_the_link() {
+    let desk = Desk::new();
+    desk.write("log", osu() + &osu_bw());
+    let sheet = "--set bandwidth=18GBps --set node.cores=8 --set mpi.busy_latency=1";
+    Ran::of(&mut desk.command(&format!("calibrate log -o m.toml {sheet}")), 0);
+    let pairs = |count: u32| {
+        let pair = |rank| format!("{rank} send {0} 0 6e8\n{0} recv {rank} 0 6e8\n", rank + 8);
+        makespan(&desk, &(0..count).map(pair).collect::<String>(), "-p m.toml")
+    };
+    // A lone message has the ping-pong's 5 GB/s. Of that time, 20 ms do not load the link.
+    assert_near(pairs(1), 0.12);
+    assert_near(pairs(3), 0.12);
+    assert_near(pairs(6), 0.02 + 0.2);
+
+    let stream = "0 send 8 0 8\n8 recv 0 0 8\n".repeat(1000);
+    assert_near(makespan(&desk, &stream, "-p m.toml"), 2e-6 + 999.0 * 250e-9);
+}
+
+#[test]
+fn a_node_has_a_fit_of_its_own_and_either_may_be_absent() {
+    let desk = Desk::new();
+    let heading = "# OSU MPI Latency Test v7.5\n".to_owned();
+    desk.write("node", heading + &rows(|bytes, time| format!("{bytes} {}", time / 8.0)));
+    desk.write("network", osu());
+    let message = |to| format!("0 send {to} 0 984\n{to} recv 0 0 984\n");
+    for (files, within, between) in [
+        ("network --within node", 3e-6 / 8.0, 3e-6),
+        ("network", 0.4e-6, 3e-6),
+        ("--within node --set network.topology=torus", 3e-6 / 8.0, 1.58e-6),
+    ] {
+        Ran::of(&mut desk.command(&format!("calibrate {files} --set node.cores=2 -o m.toml")), 0);
+        assert_near(makespan(&desk, &message(1), "-p m.toml"), within);
+        assert_near(makespan(&desk, &message(2), "-p m.toml"), between);
+    }
+    let error = Ran::of(&mut desk.command("calibrate network --set node.core=2"), 2).err;
+    assert!(error.contains("node.cores"), "{error}");
+}
+
+#[test]
+fn a_platform_of_the_first_release_still_gives_its_ping_pong() {
+    let desk = Desk::new();
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/0.1.0/platforms");
+    desk.write("m.toml", fs::read(stored.join("calibrated.toml")).unwrap());
+    for bytes in [1, 4096, 16_384, 65_536, 1 << 22] {
+        let trip = format!(
+            "0 send 1 0 {bytes}\n0 recv 1 0 {bytes}\n1 recv 0 0 {bytes}\n1 send 0 0 {bytes}\n"
+        );
+        for set in ["mpi=openmpi", "mpi.transport=tcp", "mpi=simgrid"] {
+            // The last notice to a sender overlaps the next trip, so many are timed.
+            let time = makespan(&desk, &trip.repeat(100), &format!("-p m.toml --set {set}"));
+            assert_near(time / 200.0, microseconds(bytes) * 1e-6);
+        }
+    }
 }
 
 #[test]
 fn real_measurements_are_fitted_closely() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs/netpipe.out");
-    let points = calibrate(&path, DEFAULT_SPEED).unwrap().points;
+    let points = fit(fs::read(path).unwrap()).unwrap().points;
     // The third column says 0.10 us, rounded; the throughput says 8 bits / 77.638068 Mibit/s.
     assert!((points[0].measured.0 - 98.269e-9).abs() < 1e-12);
     assert!(points.iter().all(|point| point.error() < 0.06), "{points:?}");
@@ -83,7 +193,7 @@ fn what_cannot_be_fitted_is_refused_with_its_cause() {
     let many: String = (0..5000).map(|bytes| format!("{bytes} 1.0\n")).collect();
     for (text, cause, line) in [
         ("", "holds no measurements", None),
-        ("# OSU MPI Bandwidth Test v7.5\n1 2.0\n", "does not measure", Some(1)),
+        ("# OSU MPI Bandwidth Test v7.5\n1 2.0\n", "does not measure", Some(2)),
         ("# OSU MPI Allreduce Latency Test v7.5\n4 2.0\n", "does not measure", Some(1)),
         ("# OSU MPI_Put Latency Test v7.5\n4 2.0\n", "does not measure", Some(1)),
         ("1 2.0\n2 2.1\n", "without the heading", Some(1)),
@@ -112,5 +222,5 @@ fn the_platform_predicts_a_size_that_was_not_measured() {
     desk.write("t.txt", trace);
     let result = desk.json("run t.txt -p m.toml", 0);
     let expected = 100e-6 + 10e-6 + 100e-6;
-    assert!((result["makespan"].as_f64().unwrap() / expected - 1.0).abs() < 1e-3, "{result}");
+    assert_near(result["ranks"][7]["finish"].as_f64().unwrap(), expected);
 }

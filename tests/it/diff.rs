@@ -11,7 +11,7 @@ fn runs_differ_in_total_by_kind_and_by_rank() {
     desk.run("run work.txt --set speed=x0.5 -o new.json", 0);
     let diff = desk.json("diff old.json new.json", 0);
     assert_near(&diff["makespan"]["change"], 0.1);
-    assert_near(&diff["makespan"]["relative"], 0.1 / 0.100_081_5);
+    assert_near(&diff["makespan"]["relative"], 0.1 / 0.100_086);
     // Rank 0 computes 0.1 s longer, and rank 1 waits for it.
     assert_eq!(diff["kinds"][0]["name"], "compute");
     assert_near(&diff["kinds"][0]["change"], 0.05);
@@ -20,7 +20,7 @@ fn runs_differ_in_total_by_kind_and_by_rank() {
     assert_eq!(diff["conditions"][0]["name"], "machine");
 
     let table = desk.run("diff old.json new.json", 0).out;
-    assert_has(&table, &["100.1 ms to 200.1 ms: +100.0 ms, +99.92 %", "Changed: 2 of 2 ranks"]);
+    assert_has(&table, &["100.1 ms to 200.1 ms: +100.0 ms, +99.91 %", "Changed: 2 of 2 ranks"]);
     assert_has(
         &desk.run("diff old.json new.json --format csv", 0).out,
         &["\nkind,compute,0.05,0.1,0.05,1.0\n"],
@@ -56,7 +56,7 @@ fn sweeps_differ_by_point_and_sum_over_the_points_they_share() {
     let markdown = desk.run("diff old.json new.json --format markdown", 0).out;
     assert_has(
         &markdown,
-        &["| speed=x2 | 50.08 ms | 50.16 ms | +80.00 us | +0.16 % |", "over 2 points"],
+        &["| speed=x2 | 50.09 ms | 50.17 ms | +80.00 us | +0.16 % |", "over 2 points"],
     );
 }
 

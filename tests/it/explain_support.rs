@@ -11,6 +11,8 @@ speed = "1Gf"
 [network]
 bandwidth = "1MBps"
 latency = "1ms"
+[mpi]
+library = "simgrid"
 "#;
 
 /// A desk with `trace.txt` and `machine.toml`.

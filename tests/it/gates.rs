@@ -9,7 +9,7 @@ fn a_run_passes_up_to_its_limit_and_no_further() {
     desk.run(&format!("run work.txt --max-makespan {makespan}"), 0);
     desk.run(&format!("run work.txt --max-makespan {}", makespan.next_down()), 1);
     let ran = desk.run("run work.txt --max-makespan 80ms --junit gates.xml", 1);
-    let message = "100.1 ms is 20.08 ms (25.10 %) over the limit of 80.00 ms";
+    let message = "100.1 ms is 20.09 ms (25.11 %) over the limit of 80.00 ms";
     assert_eq!(ran.err, format!("gate failed: {message}\n"));
     assert_has(&ran.out, &["Makespan"]);
     assert_has(&desk.read("gates.xml"), &["tests=\"1\" failures=\"1\" errors=\"0\"", message]);
@@ -51,12 +51,12 @@ fn points_meet_their_baseline_by_settings_in_any_order() {
     // 80 us more is 0.08 % at x1 and 0.79 % at x10.
     let line = "sweep work.txt --vary latency=x1 --vary speed=x10,x1 --set bandwidth=x0.5 \
                 --baseline base.json --max-regression 0.5 --junit gates.xml";
-    let told = "gate failed: latency=x1 speed=x10: 10.16 ms is 80.00 us (0.79 %) over the baseline \
-                of 10.08 ms; 0.5 % is allowed\n\
+    let told = "gate failed: latency=x1 speed=x10: 10.17 ms is 80.00 us (0.79 %) over the baseline \
+                of 10.09 ms; 0.5 % is allowed\n\
                 since the baseline: bandwidth was not set and is `x0.5`\n";
     assert_eq!(desk.run(line, 1).err, told);
     assert_has(&desk.read("gates.xml"), &["tests=\"2\" failures=\"1\""]);
-    assert_near(&desk.json(line, 1)["points"][1]["verdicts"][0]["limit"], 0.100_081_5 * 1.005);
+    assert_near(&desk.json(line, 1)["points"][1]["verdicts"][0]["limit"], 0.100_086 * 1.005);
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn a_study_file_has_gates_for_some_points_or_all() {
     let ran = desk.run("sweep s.toml", 1);
     assert_eq!(
         ran.err,
-        "gate failed: speed=x2: 50.08 ms is 10.08 ms (25.20 %) over the limit of 40.00 ms\n"
+        "gate failed: speed=x2: 50.09 ms is 10.09 ms (25.22 %) over the limit of 40.00 ms\n"
     );
 
     for (from, to, message) in [

@@ -30,7 +30,7 @@ fn plain_model_is_latency_plus_size_over_bandwidth() {
         ("-p ideal", 0.0),
         ("-p torus --set network=ideal", 0.0),
     ] {
-        let actual = makespan(&desk, options);
+        let actual = makespan(&desk, &format!("{options} --set mpi=simgrid"));
         assert!((actual - expected).abs() < 1e-15, "{options}: {actual}");
     }
 }
@@ -43,7 +43,7 @@ fn lists_describes_and_routes() {
     let overview = desk.json("platform torus -n 384 --set speed=x2", 0);
     assert_eq!((&overview["hosts"], &overview["topology"]), (&8.into(), &"2x2x2 torus".into()));
     assert_eq!(overview["speed"]["max"], 2e10);
-    let command = "platform dragonfly --route node-0 node-999";
+    let command = "platform dragonfly --route node-0 node-999 --set mpi=simgrid";
     let transcript = format!("$ mpireplay {command}\n{}```", desk.run(command, 0).out);
     assert!(include_str!("../../docs/platforms.md").contains(&transcript), "{transcript}");
 }
@@ -53,7 +53,8 @@ fn export_carries_what_ifs_options_and_placement() {
     let desk = desk_with_ping();
     let machine = "-p torus --ranks-per-node 1 --set latency=x3 --cfg network/latency-factor:2";
     let export = format!("platform {machine} -n 2 --export -o m.xml --export-hostfile h.txt");
-    desk.run(&export, 0);
+    assert!(desk.run(&export, 0).err.contains("gives the times of --set mpi=simgrid"));
+    let machine = &format!("{machine} --set mpi=simgrid");
     let xml = desk.read("m.xml");
     assert!(xml.contains(r#"<prop id="smpi/lat-factor" value="0:2"/>"#), "{xml}");
     assert_eq!(makespan(&desk, "-p m.xml --hostfile h.txt"), makespan(&desk, machine));

@@ -5,7 +5,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
-/// 0.1 s of computing, then a million bytes with the envelope: 1.5 us and 80 us on `cluster`.
+/// 0.1 s of computing, then a million bytes with the envelope: 80 us on `cluster`, and four
+/// latencies of 1.5 us for the request, the read, the data and the notice to the sender.
 pub const WORK: &str = "0 init\n1 init\n0 compute 1e9\n0 send 1 0 999984 2\n1 recv 0 0 999984 2\n\
                         0 finalize\n1 finalize\n";
 /// Both ranks send first, which deadlocks unless 1000 bytes are detached.

@@ -14,7 +14,7 @@ fn points_have_the_times_worked_by_hand_with_the_last_axis_fastest() {
     let expected = [0.1 + 160e-6, 0.1 + 80e-6, 0.05 + 160e-6, 0.05 + 80e-6];
     assert_eq!(points(&result).len(), 4);
     for (point, time) in points(&result).iter().zip(expected) {
-        assert_near(&point["makespan"], time + 1.5e-6);
+        assert_near(&point["makespan"], time + 6e-6);
     }
     assert_eq!(result["points"][2]["settings"], json!({"speed": "x2", "bandwidth": "50Gbps"}));
     assert_eq!(desk.leftovers(), [""; 0]);
@@ -188,7 +188,7 @@ fn a_list_of_jobs_is_a_trace_and_not_a_study() {
         "[[job]]\ntrace = 'work.txt'\n[[job]]\ntrace = 'work.txt'\nstart = '1s'",
     );
     let result = desk.json("sweep jobs.toml --vary speed=x1", 0);
-    assert_near(&result["points"][0]["makespan"], 1.1 + 81.5e-6);
+    assert_near(&result["points"][0]["makespan"], 1.1 + 86e-6);
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn two_axes_make_a_grid_that_marks_failed_gates() {
     let desk = Desk::new();
     let line =
         "sweep work.txt --vary speed=x1,x2 --vary bandwidth=1Gbps,100Gbps --max-makespan 105ms";
-    let grid = "  speed          1Gbps   100Gbps\n  x1     FAIL 108.0 ms  100.1 ms\n  x2          58.00 ms  50.08 ms\n";
+    let grid = "  speed          1Gbps   100Gbps\n  x1     FAIL 108.0 ms  100.1 ms\n  x2          58.01 ms  50.09 ms\n";
     assert_has(&desk.run(line, 1).out, &[grid]);
     desk.run(&format!("{line} -o summary.md"), 1);
     let grid =
@@ -209,7 +209,7 @@ fn a_long_second_axis_goes_down_the_page() {
     let out = Desk::new()
         .run("sweep work.txt --vary bandwidth=1Gbps,100Gbps --vary speed=x1..x11", 0)
         .out;
-    assert_has(&out, &["with bandwidth across", "  x2     58.00 ms  50.08 ms\n"]);
+    assert_has(&out, &["with bandwidth across", "  x2     58.01 ms  50.09 ms\n"]);
 }
 
 #[cfg(unix)]

@@ -166,6 +166,7 @@ impl Args {
     /// The settings, and whether the timing lines are asked for.
     fn settings(&self) -> Result<(Settings, bool)> {
         let mut settings = Settings::new(Description::load(&self.platform)?);
+        settings.set("mpi", "simgrid")?;
         settings.placement.hostfile = self.hostfile.as_deref().map(Hostfile::load).transpose()?;
         let mut displays_timing = self.analyze;
         let options = self.cfg.iter().flat_map(|options| options.split([' ', '\t', '\n', ',']));

@@ -11,7 +11,6 @@ pub use options::{Setting, file_settings, host_overheads};
 pub use values::boolean;
 
 use super::{Model, ModelError, ModelProblem};
-use crate::collective::Library;
 use crate::units::Bytes;
 
 /// Why a platform with links cannot be used under the constant network model.
@@ -27,8 +26,7 @@ pub fn thresholds(model: &Model) -> (Bytes, Bytes) {
 /// Refuses thresholds on which SimGrid would stop.
 pub(super) fn check(model: &Model) -> Result<(), ModelError> {
     let (Bytes(eager), Bytes(detached)) = thresholds(model);
-    let has_both = model.library == Library::SimGrid || model.thresholds.detached_below.is_some();
-    if has_both && eager > detached {
+    if eager > detached {
         let message = format!(
             "smpi/async-small-thresh ({eager}) is above smpi/send-is-detached-thresh ({detached})"
         );
