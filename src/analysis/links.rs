@@ -37,7 +37,7 @@ pub struct LinkLoad {
     pub busy: Duration,
 }
 
-/// The observer that adds up the traffic of each link that messages have to share.
+/// The observer that adds up the traffic of each link.
 pub struct LinkUse<'a> {
     scenario: &'a Scenario,
     router: Router<'a>,
@@ -56,16 +56,24 @@ impl<'a> LinkUse<'a> {
         }
     }
 
-    /// Every shared link that has carried a message, from the busiest.
-    pub fn finish(mut self) -> Vec<LinkLoad> {
+    /// Every link that has carried a message, in the platform's order.
+    pub fn used(mut self) -> Vec<LinkLoad> {
         self.pass_on();
         let load = |(link, Traffic { messages, bytes })| {
-            let figures = self.scenario.platform.link(link);
-            let busy = Duration(bytes.0 as f64 / figures.bandwidth.0);
-            (figures.sharing == Sharing::Shared).then_some(LinkLoad { link, messages, bytes, busy })
+            let busy = Duration(bytes.0 as f64 / self.scenario.platform.link(link).bandwidth.0);
+            LinkLoad { link, messages, bytes, busy }
         };
-        let mut loads: Vec<LinkLoad> = self.links.drain().filter_map(load).collect();
-        loads.sort_unstable_by(|a, b| b.busy.0.total_cmp(&a.busy.0).then(a.link.cmp(&b.link)));
+        let mut loads: Vec<LinkLoad> = self.links.drain().map(load).collect();
+        loads.sort_unstable_by_key(|load| load.link);
+        loads
+    }
+
+    /// Those of them that messages have to share, from the busiest.
+    pub fn finish(self) -> Vec<LinkLoad> {
+        let platform = &self.scenario.platform;
+        let mut loads = self.used();
+        loads.retain(|load| platform.link(load.link).sharing == Sharing::Shared);
+        loads.sort_by(|a, b| b.busy.0.total_cmp(&a.busy.0));
         loads
     }
 

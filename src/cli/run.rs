@@ -8,7 +8,8 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use mpireplay::analysis::Roster;
 use mpireplay::replay::{Observer, Watchers};
 use mpireplay::report::actions::ActionLog;
-use mpireplay::study::{self, gate::Gates};
+use mpireplay::report::csv;
+use mpireplay::study::{self, LinkTraffic, gate::Gates};
 use mpireplay::units::{Duration, Time};
 
 use super::destination::{Output, ending};
@@ -47,6 +48,11 @@ pub struct Args {
     #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(named_for_csv))]
     actions: Option<PathBuf>,
 
+    /// Write the bytes and the load of every link, as CSV
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(named_for_csv))]
+    #[arg(conflicts_with = "until")]
+    links: Option<PathBuf>,
+
     #[command(flatten)]
     gates: GateArgs,
 
@@ -56,7 +62,7 @@ pub struct Args {
 
 fn named_for_csv(path: PathBuf) -> Result<PathBuf, &'static str> {
     match ending(&path).as_deref() {
-        Some("json" | "html" | "xml" | "md") => Err("the actions are written as CSV"),
+        Some("json" | "html" | "xml" | "md") => Err("this is written as CSV"),
         _ => Ok(path),
     }
 }
@@ -77,6 +83,7 @@ impl Args {
                 self.gates.junit(),
                 self.timeline.path(),
                 actions,
+                self.links.as_deref(),
             ],
             files,
         )?;
@@ -106,6 +113,10 @@ impl Args {
 
         if let Some((written, out)) = log.map(ActionLog::finish).zip(actions) {
             out.finish(written)?;
+        }
+        if let Some(path) = &self.links {
+            let traffic = LinkTraffic::measure(workload, scenario)?;
+            Output::create(path, files)?.fill(|out| csv::write(&traffic, out))?;
         }
         self.html.write_run(&inputs, &result)?;
         if let Some(timeline) = timeline {

@@ -13,6 +13,7 @@ mod explain;
 mod failure;
 pub mod gate;
 mod labels;
+mod links;
 mod platform;
 mod race;
 mod run;
@@ -36,6 +37,7 @@ pub use explain::{
 };
 pub use failure::{Deadlock, Failure, StuckRank};
 pub use labels::Labels;
+pub use links::{LinkRow, LinkTraffic};
 pub use platform::{Catalogue, CatalogueEntry, Overview, RouteLink, RouteResult};
 pub use run::{
     Approximation, JobResult, PlatformResult, RankResult, RunResult, Stop, TimeSplit, Totals, run,

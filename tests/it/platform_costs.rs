@@ -88,3 +88,22 @@ fn no_point_is_called_cheapest_beside_one_whose_parts_are_unknown() {
     assert_eq!(desk.json(line, 0)["cheapest"]["index"], Value::Null);
     assert_has(&desk.run(line, 0).out, &["cannot be counted"]);
 }
+
+#[test]
+fn every_link_is_written_with_its_share_of_the_bytes() {
+    // Half of the message takes each of two adapters, for all but the envelope's part of the run.
+    let desk = desk_sending(2, [(0, 1)]);
+    desk.run(&format!("run t.txt -p m.toml{} --links l.csv", set("node.nics=2 node.stripe=0")), 0);
+    let text = desk.read("l.csv");
+    let rows: Vec<Vec<&str>> = text.lines().map(|line| line.split(',').collect()).collect();
+    assert_eq!(rows[0], ["link", "bandwidth", "messages", "bytes", "load"]);
+    // Two loopbacks, and each direction of four cables.
+    assert_eq!(rows.len(), 1 + 10);
+    let used: Vec<_> = rows[1..].iter().filter(|row| row[3] != "0").collect();
+    let names = ["0_UP", "1_UP", "2_DOWN", "3_DOWN"].map(|end| format!("net_adapter_{end}"));
+    assert!(used.iter().map(|row| row[0]).eq(&names));
+    for row in used {
+        assert_eq!(row[1..4], ["1000000.0", "1", "49992"]);
+        assert!((row[4].parse::<f64>().unwrap() - 0.99984).abs() < 1e-9);
+    }
+}

@@ -3,6 +3,7 @@
 use mpireplay::platform::{Description, Hostfile, Needs, Placement, Platform, PlatformError};
 
 use crate::platform_support::*;
+use crate::study_support::{Desk, items};
 
 fn hostfile(text: &str) -> Result<Hostfile, PlatformError> {
     Hostfile::parse("hosts".as_ref(), text.to_owned())
@@ -105,4 +106,30 @@ fn faults_name_their_line() {
     assert_error(placement("n0\nzebra", "", None).assign(&platform, 1), Some(2), "`zebra`");
     assert_error(placement("", "", Some(2)).assign(&platform, 5), None, "do not fit on 2 nodes");
     assert_eq!(numbers(&placement("n1:1000000000", "", None), &platform, 2), [1, 1]);
+}
+
+#[test]
+fn a_rank_gets_a_core_for_each_of_its_threads() {
+    let desk = Desk::new();
+    desk.write("t.txt", "mpireplay-trace 1\n0 threads 6\n1 threads 4\n2 compute 1\n3 compute 1\n");
+    desk.write("c.xml", document(&cluster(4, "core='12'")));
+    for (options, hosts, warning) in [
+        ("-p ethernet-10g", "node-0 node-0 node-1 node-1", ""),
+        ("-p cluster", "node-0 node-1 node-2 node-3", ""),
+        ("-p c.xml --map block", "n0 n0 n1 n1", ""),
+        (
+            "-p ethernet-10g --ranks-per-node 3",
+            "node-0 node-0 node-0 node-1",
+            "18 threads share the 16",
+        ),
+    ] {
+        let ran = desk.run(&format!("run t.txt {options} --format json"), 0);
+        let result: serde_json::Value = serde_json::from_str(&ran.out).unwrap();
+        assert!(items(&result["ranks"]).iter().map(|rank| &rank["host"]).eq(hosts.split(' ')));
+        assert!(
+            ran.err.contains(warning) && ran.err.is_empty() == warning.is_empty(),
+            "{}",
+            ran.err
+        );
+    }
 }

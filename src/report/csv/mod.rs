@@ -5,6 +5,7 @@ mod check;
 mod compare;
 mod diff;
 mod explain;
+mod links;
 mod platform;
 mod run;
 mod sweep;
