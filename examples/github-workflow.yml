@@ -1,5 +1,6 @@
-# Runs a study on every pull request, in four shards, and fails if a gate does.
-# Copy it to .github/workflows/, and set STUDY, BASELINE and the line that installs mpireplay.
+# On every pull request, records a program before and after the change, and runs a study in four
+# shards. It fails if a gate does. Copy it to .github/workflows/, keep the jobs that you need, and set
+# PROGRAM, STUDY, BASELINE and the line that installs mpireplay.
 name: Predicted performance
 
 on: [pull_request, workflow_dispatch]
@@ -8,6 +9,7 @@ permissions:
   contents: read
 
 env:
+  PROGRAM: examples/heat.c
   STUDY: examples/study.toml
   BASELINE: examples/baseline.json
 
@@ -20,6 +22,25 @@ jobs:
       - run: cargo install --locked --root tool --path .
       - uses: actions/upload-artifact@v4
         with: { name: tool, path: tool/bin/mpireplay }
+
+  record:
+    needs: install
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ github.event.pull_request.base.sha || github.sha }}
+          path: base
+      - uses: actions/download-artifact@v4
+        with: { name: tool, path: tool }
+      - run: |
+          sudo apt-get update && sudo apt-get install -y openmpi-bin libopenmpi-dev
+          chmod +x tool/mpireplay
+          echo "$PWD/tool" >> "$GITHUB_PATH"
+      - run: examples/record-and-gate.sh "base/$PROGRAM" "$PROGRAM"
+      - if: ${{ !cancelled() && hashFiles('after.json') != '' }}
+        run: mpireplay diff before.json after.json --format markdown >> "$GITHUB_STEP_SUMMARY"
 
   sweep:
     needs: install

@@ -42,6 +42,8 @@
 
 pub mod analysis;
 pub mod calibrate;
+#[allow(dead_code, reason = "some calls are only in other tracers' files")]
+mod calls;
 pub mod collective;
 pub mod diagnostic;
 mod engine;

@@ -111,7 +111,7 @@ impl Drop for Scratch {
 }
 
 #[cfg(unix)]
-mod signals {
+pub mod signals {
     use std::sync::Once;
     use std::{fs, io, thread};
 
@@ -123,13 +123,17 @@ mod signals {
     pub fn watch() {
         static STARTED: Once = Once::new();
         STARTED.call_once(|| {
-            let ignored = ignored().unwrap_or(0);
-            let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
-            let fatal = fatal.into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
-            if let Ok(mut signals) = Signals::new(fatal) {
+            if let Ok(mut signals) = Signals::new(fatal()) {
                 thread::spawn(move || signals.forever().for_each(clean_up_and_die));
             }
         });
+    }
+
+    /// The signals that ask this program to end.
+    pub fn fatal() -> impl Iterator<Item = i32> {
+        let ignored = ignored().unwrap_or(0);
+        let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+        fatal.into_iter().filter(move |signal| ignored >> (signal - 1) & 1 == 0)
     }
 
     /// A bit for each signal that the program was started to ignore, as by `nohup`.

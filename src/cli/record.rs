@@ -1,11 +1,12 @@
 //! `mpireplay record`.
 
 use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Result, bail, ensure};
-use mpireplay::record::{DEFAULT_SPEED, Recorder, Recording};
+use mpireplay::record::{DEFAULT_SPEED, Logs, RecordProblem, Recorder, Recording};
 use mpireplay::units::Speed;
 use mpireplay::words::counted;
 
@@ -17,6 +18,7 @@ use super::{Status, progress};
 #[command(after_help = "\
 Examples:
   mpireplay record -o trace -- mpirun -np 4 ./app input.dat
+  mpireplay record -o trace --repeat 3 -- mpirun -np 4 ./app
   mpireplay record -o trace -- mpirun -x LD_PRELOAD -x MPIREPLAY_LOGS -np 256 ./app
   mpireplay record -o trace --mpicc cc -- srun -n 256 ./app
 
@@ -34,12 +36,16 @@ pub struct Args {
     #[arg(long, value_name = "COMPILER", help_heading = "Recording machine")]
     mpicc: Option<PathBuf>,
 
-    /// Replace a recording that is in the folder
+    /// Run the command N times, and keep the median of each stretch of computation
+    #[arg(long, value_name = "N", default_value = "1", help_heading = "Recording machine")]
+    repeat: NonZeroU32,
+
+    /// Replace a recording that is in the folder, once the new one is whole
     #[arg(long, help_heading = "Output")]
     force: bool,
 
     /// Run nothing, and write the trace from the logs of an interrupted recording
-    #[arg(long, conflicts_with_all = ["command", "force", "mpicc"], help_heading = "Output")]
+    #[arg(long, conflicts_with_all = ["command", "force", "mpicc", "repeat"], help_heading = "Output")]
     finish: bool,
 
     /// The command that starts the program
@@ -71,49 +77,74 @@ fn speed(text: &str) -> Result<Speed> {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let recorder = Recorder {
-            folder: self.output,
             speed: self.speed.get(),
             compiler: self.mpicc,
             replace: self.force,
+            runs: self.repeat,
+            ..Recorder::new(self.output)
         };
-        let status = match self.command.split_first() {
-            Some((program, arguments)) => recorder.run(Command::new(program).args(arguments))?,
-            None => ExitStatus::default(),
-        };
-        let finished = finish(&recorder);
-        if status.success() {
-            return finished.map(|()| Status::Done.into());
+        #[cfg(unix)]
+        for signal in super::drafts::signals::fatal() {
+            let caught = recorder.interruption.0.clone();
+            signal_hook::flag::register_usize(signal, caught, signal as usize)?;
         }
+        let logs = match self.command.split_first() {
+            Some((program, arguments)) => {
+                let mut command = Command::new(program);
+                command.args(arguments);
+                recorder.run(command)
+            }
+            None => recorder.resume(),
+        };
+        let status = logs.as_ref().map(|logs| logs.status).unwrap_or_default();
+        let finished = logs.map_err(Into::into).and_then(|logs| finish(logs, &recorder));
+        let code = match recorder.interruption.signal() {
+            Some(signal) => ExitCode::from(128 + signal),
+            None if status.success() => return finished.map(|()| Status::Done.into()),
+            None => as_a_shell_gives(status),
+        };
         if let Err(error) = finished {
             complain(&error);
         }
-        Ok(as_a_shell_gives(status))
+        Ok(code)
     }
 }
 
-fn finish(recorder: &Recorder) -> Result<()> {
+fn finish(logs: Logs<'_>, recorder: &Recorder) -> Result<()> {
     let progress = progress::spinner("writing the trace");
-    let recording = recorder.finish()?;
+    let recording = logs.finish()?;
     drop(progress);
-    if !recording.is_complete() {
-        bail!("the recording is incomplete: {}", recording.gaps().join("; and "));
+    if let Some(gaps) = recording.gaps {
+        bail!(RecordProblem::Incomplete(gaps));
     }
     say(recorder.folder.display(), summary(&recording));
+    for approximation in &recording.approximations {
+        say("note", &approximation.message);
+    }
     for (what, count) in &recording.unmodelled {
         let marks = counted(*count, "mark");
         warn(format_args!("{what} is not modelled ({marks}); a replay needs --skip-unmodelled"));
     }
+    ensure!(
+        recording.runs >= recorder.runs.get(),
+        "only {} of {} were recorded to their end",
+        recording.runs,
+        counted(recorder.runs.get().into(), "run"),
+    );
     Ok(())
 }
 
 fn summary(recording: &Recording) -> String {
-    let Recording { ranks, actions, computation, spinning, .. } = *recording;
+    let Recording { ranks, runs, actions, computation, sleep, .. } = *recording;
     let (ranks, actions) = (counted(ranks.into(), "rank"), counted(actions, "action"));
-    let summary = format!("recorded {ranks}, {actions} and {computation} of computation");
-    match spinning > computation * 0.001 {
-        true => format!("{summary}; {spinning} between polls was left out as waiting"),
-        false => summary,
+    let mut summary = format!("recorded {ranks}, {actions} and {computation} of computation");
+    if sleep > computation * 0.001 {
+        summary += &format!(", with {sleep} blocked outside MPI");
     }
+    if runs > 1 {
+        summary += &format!(", as the median of {runs} runs");
+    }
+    summary
 }
 
 /// The exit code, or 128 and the number of the signal.

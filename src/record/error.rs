@@ -45,12 +45,24 @@ pub enum RecordProblem {
     /// The folder holds a recording.
     #[error("{} already holds a recording", .0.display())]
     AlreadyRecorded(PathBuf),
+    /// Another `record`, or the program that it started, is writing to the folder.
+    #[error("{} is in use by a recording that is still running", .0.display())]
+    InUse(PathBuf),
     /// The folder holds a file that would be read as part of the trace.
     #[error("{} is in the way: a trace needs a folder of its own", .0.display())]
     ForeignFile(PathBuf),
     /// No rank left a log.
     #[error("no MPI process was recorded")]
     NothingRecorded,
+    /// Not every rank was recorded to its end, for the reasons given.
+    #[error("the recording is incomplete: {0}")]
+    Incomplete(String),
+    /// The new recording is whole, but may be of a run that went wrong.
+    #[error("the command failed, so the older recording is kept")]
+    CommandFailed,
+    /// A signal asked for an end.
+    #[error("the recording was interrupted")]
+    Interrupted,
     /// The folder has no logs to finish.
     #[error("{} holds no interrupted recording", .0.display())]
     NothingToFinish(PathBuf),
@@ -65,6 +77,11 @@ pub enum RecordProblem {
 /// For `map_err`: blames `path` for an I/O error.
 pub(super) fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> RecordError + '_ {
     move |cause| RecordProblem::Unwritable { path: path.to_owned(), cause }.into()
+}
+
+/// For `map_err`: blames the log at `path` for an I/O error.
+pub(super) fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> RecordError + '_ {
+    move |cause| RecordProblem::Unreadable(InputError::of(path)(cause)).into()
 }
 
 /// For `map_err`: blames `program` for not starting.

@@ -6,31 +6,29 @@
 
 mod convert;
 mod error;
-mod event;
 mod folder;
-mod ids;
-mod lines;
-mod requests;
-mod scopes;
-mod translate;
+mod launch;
+mod log;
+mod repeat;
+mod run;
+mod sites;
 mod wrapper;
+mod write;
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::num::NonZeroU32;
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
-use std::{env, fs};
-
-use rayon::prelude::*;
 
 pub use error::{RecordError, RecordProblem};
+pub use launch::Interruption;
+pub use write::Recording;
 
-use crate::diagnostic::excerpt;
-use crate::units::{Duration, Speed};
-use convert::{Converted, convert};
-use error::{cannot_run, unwritable};
+use crate::units::Speed;
+use error::cannot_run;
 use folder::Folder;
-use lines::RankList;
+use launch::Launcher;
+use run::Run;
+use write::write_trace;
 
 /// The speed of the built-in platforms' cores, on which computation takes as long as it did.
 pub const DEFAULT_SPEED: Speed = Speed(1e10);
@@ -46,127 +44,112 @@ pub struct Recorder {
     pub compiler: Option<PathBuf>,
     /// Whether a recording in the folder may be replaced.
     pub replace: bool,
+    /// How many times the program is run.
+    pub runs: NonZeroU32,
+    /// Stops the command, or the writing of the trace.
+    pub interruption: Interruption,
 }
 
-/// What a recording holds.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Recording {
-    /// The size of the job.
-    pub ranks: u32,
-    /// The lines written, over all ranks.
-    pub actions: u64,
-    /// The CPU time written as computation, over all ranks.
-    pub computation: Duration,
-    /// The CPU time between polls that was left out as mere waiting, over all ranks.
-    pub spinning: Duration,
-    /// Ranks that left no log.
-    pub missing: Vec<u32>,
-    /// Ranks whose log ends before `MPI_Finalize`.
-    pub cut_short: Vec<u32>,
-    /// How often each `unmodelled` mark was written.
-    pub unmodelled: BTreeMap<String, u64>,
+/// The logs of a command that has ended. The folder stays locked until they are finished.
+pub struct Logs<'r> {
+    /// How the last run ended.
+    pub status: ExitStatus,
+    recorder: &'r Recorder,
+    folder: Folder,
 }
 
 impl Recorder {
-    /// Runs `command`, such as `mpirun -np 4 ./app`, and leaves logs for [`Self::finish`].
-    pub fn run(&self, command: &mut Command) -> Result<ExitStatus, RecordError> {
-        let folder = Folder(&self.folder);
-        folder.check(self.replace)?;
-        let launcher = PathBuf::from(command.get_program());
-        let compiler = self.compiler.clone().unwrap_or_else(|| wrapper::compiler_beside(&launcher));
-        let library = wrapper::library(&compiler)?;
-
-        folder.remove_logs()?;
-        let logs = std::path::absolute(folder.log_folder()).map_err(unwritable(&self.folder))?;
-        fs::create_dir_all(&logs).map_err(unwritable(&logs))?;
-        command.env("LD_PRELOAD", preload(&library)).env("MPIREPLAY_LOGS", &logs);
-        command.status().or_else(|cause| {
-            folder.remove_logs()?;
-            Err(cannot_run(&launcher)(cause))
-        })
+    /// A recorder into `folder`, with the defaults.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self {
+            folder: folder.into(),
+            speed: DEFAULT_SPEED,
+            compiler: None,
+            replace: false,
+            runs: NonZeroU32::MIN,
+            interruption: Interruption::default(),
+        }
     }
 
-    /// Turns the folder's logs into its trace. On an error, the logs and any older trace are kept.
-    pub fn finish(&self) -> Result<Recording, RecordError> {
-        let folder = Folder(&self.folder);
-        if !folder.log_folder().is_dir() {
+    /// Runs `command`, such as `mpirun -np 4 ./app`, as often as asked or until it fails.
+    pub fn run(&self, command: Command) -> Result<Logs<'_>, RecordError> {
+        let folder = Folder::claim(&self.folder)?;
+        folder.check(self.replace)?;
+        let program = PathBuf::from(command.get_program());
+        let compiler = self.compiler.clone().unwrap_or_else(|| wrapper::compiler_beside(&program));
+        let wrapper = wrapper::library(&compiler);
+        if self.interruption.signal().is_some() {
+            return Err(RecordProblem::Interrupted.into());
+        }
+        let mut launcher = Launcher::new(command, &wrapper?, self.runs.get());
+
+        folder.remove_logs()?;
+        let mut status = ExitStatus::default();
+        for number in 1..=self.runs.get() {
+            status =
+                launcher.run(&folder.add_run(number)?, &self.interruption).or_else(|cause| {
+                    folder.remove_logs()?;
+                    Err(cannot_run(&program)(cause))
+                })?;
+            if !status.success() || self.interruption.signal().is_some() {
+                break;
+            }
+        }
+        Ok(Logs { status, recorder: self, folder })
+    }
+
+    /// Takes up the logs of a recording that was interrupted.
+    pub fn resume(&self) -> Result<Logs<'_>, RecordError> {
+        let folder = Folder::claim(&self.folder)?;
+        if !folder.has_logs()? {
             return Err(RecordProblem::NothingToFinish(self.folder.clone()).into());
         }
-        let logs = folder.logs()?;
-        let several_jobs = || {
-            let help = "put `mpireplay record` directly before the one launcher to record";
-            RecordError::from(RecordProblem::SeveralJobs).help(help)
-        };
-        if logs.windows(2).any(|pair| pair[0].0 == pair[1].0) {
-            return Err(several_jobs());
-        }
-        let converted: Vec<Converted> = logs
-            .par_iter()
-            .map(|(rank, log)| convert(log, &Folder::draft(log), *rank, self.speed))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect::<Result<_, _>>()
-            .map_err(keeping_logs)?;
+        Ok(Logs { status: ExitStatus::default(), recorder: self, folder })
+    }
 
-        let mut sizes = converted.iter().filter_map(|rank| rank.ranks);
-        let Some(ranks) = sizes.next() else {
-            folder.remove_logs()?;
-            return Err(RecordError::from(RecordProblem::NothingRecorded).help(
-                "the program must call MPI_Init, be linked dynamically to MPI, and inherit \
-                 LD_PRELOAD and MPIREPLAY_LOGS",
-            ));
-        };
-        if sizes.any(|size| size != ranks) {
-            return Err(several_jobs());
-        }
-
-        folder.remove_trace()?;
-        let mut recording = Recording { ranks, ..Recording::default() };
-        let logged = |rank: &u32| logs.binary_search_by_key(rank, |(rank, _)| *rank).is_ok();
-        recording.missing = (0..ranks).filter(|rank| !logged(rank)).collect();
-        for ((rank, log), converted) in logs.iter().zip(converted) {
-            if converted.ranks.is_some() {
-                let trace = folder.trace_file(*rank);
-                fs::rename(Folder::draft(log), &trace).map_err(unwritable(&trace))?;
-            }
-            recording.add(*rank, converted);
-        }
+    fn write(&self, runs: &[Run], folder: &Folder) -> Result<Recording, RecordError> {
+        let written = folder.drafts().and_then(|drafts| {
+            let recording = write_trace(runs, drafts.path(), self.speed, &self.interruption)?;
+            folder.replace_trace(drafts.path()).map(|()| recording)
+        });
+        let recording = written.map_err(keeping_logs)?;
         folder.remove_logs()?;
         Ok(recording)
     }
 }
 
-impl Recording {
-    /// Whether every rank was recorded to its end.
-    pub fn is_complete(&self) -> bool {
-        self.missing.is_empty() && self.cut_short.is_empty()
-    }
-
-    /// Why it is incomplete, a sentence for each cause.
-    pub fn gaps(&self) -> Vec<String> {
-        let causes = [
-            (&self.cut_short, "did not reach MPI_Finalize, or could not write a log"),
-            (
-                &self.missing,
-                "left no log; on several nodes, share the folder and pass on LD_PRELOAD and \
-                 MPIREPLAY_LOGS",
-            ),
-        ];
-        let gap = |(ranks, cause): (&Vec<u32>, &str)| {
-            let noun = if ranks.len() == 1 { "rank" } else { "ranks" };
-            format!("{noun} {} {cause}", excerpt(&RankList(ranks).to_string()))
-        };
-        causes.into_iter().filter(|(ranks, _)| !ranks.is_empty()).map(gap).collect()
-    }
-
-    fn add(&mut self, rank: u32, converted: Converted) {
-        self.actions += converted.actions;
-        self.computation += converted.computation;
-        self.spinning += converted.spinning;
-        self.cut_short.extend((!converted.finalized).then_some(rank));
-        for (what, count) in converted.unmodelled {
-            *self.unmodelled.entry(what).or_default() += count;
+impl Logs<'_> {
+    /// Turns the logs into the folder's trace. An older trace gives way only to a whole one, of a
+    /// command that succeeded. Logs are kept as long as a whole trace could be made of them.
+    pub fn finish(self) -> Result<Recording, RecordError> {
+        let Self { status, recorder, folder } = self;
+        let mut runs = Vec::new();
+        for logs in folder.runs()? {
+            runs.extend(Run::survey(&logs)?);
         }
+        let (whole, mut broken): (Vec<_>, Vec<_>) =
+            runs.into_iter().partition(|run| run.gaps().is_none());
+        let has_older = folder.has_trace()?;
+        let is_interrupted = recorder.interruption.signal().is_some();
+        if !whole.is_empty() {
+            if has_older && !status.success() {
+                let help = "--finish in place of the command writes the new one all the same";
+                return Err(RecordError::from(RecordProblem::CommandFailed).help(help));
+            }
+            return recorder.write(&whole, &folder);
+        }
+        let error = match broken.pop() {
+            _ if is_interrupted => RecordProblem::Interrupted.into(),
+            Some(last) if !has_older => return recorder.write(&[last], &folder),
+            Some(last) => RecordProblem::Incomplete(last.gaps().unwrap_or_default()).into(),
+            None => RecordError::from(RecordProblem::NothingRecorded).help(
+                "the program must call MPI_Init, be linked dynamically to MPI, and inherit \
+                 LD_PRELOAD and MPIREPLAY_LOGS",
+            ),
+        };
+        folder.remove_logs()?;
+        let is_kept = has_older && error.help.is_none();
+        Err(if is_kept { error.help("the older recording is kept") } else { error })
     }
 }
 
@@ -175,16 +158,9 @@ fn keeping_logs(error: RecordError) -> RecordError {
         RecordProblem::Unwritable { .. } => {
             error.help("the logs are kept: make room, then give --finish in place of the command")
         }
+        RecordProblem::Interrupted => {
+            error.help("the logs are kept: --finish in place of the command writes their trace")
+        }
         _ => error,
     }
-}
-
-/// The wrapper goes last, since sanitizers insist on being first.
-fn preload(library: &Path) -> OsString {
-    let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
-    if !preload.is_empty() {
-        preload.push(":");
-    }
-    preload.push(library);
-    preload
 }

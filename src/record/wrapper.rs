@@ -1,5 +1,6 @@
 //! Compiles the C wrapper for the user's MPI library, once, into a private cache.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,14 +12,20 @@ macro_rules! sources {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("wrapper/", $name)))),*] };
 }
 
-const SOURCES: [(&str, &str); 10] = sources!(
+const SOURCES: [(&str, &str); 16] = sources!(
     "wrapper.c",
+    "library.h",
+    "common.h",
     "clock.h",
+    "threads.h",
     "log.h",
+    "python.h",
+    "sites.h",
+    "gaps.h",
     "intercept.h",
     "requests.h",
     "groups.h",
-    "unmodelled.h",
+    "others.h",
     "messages.h",
     "collectives.h",
     "files.h"
@@ -52,7 +59,8 @@ pub(super) fn library(compiler: &Path) -> Result<PathBuf, RecordError> {
 
     // `mpicc` means another library after each `module load`. The header that it finds, with the
     // paths that the preprocessor notes, says which.
-    write("which.c", "#include <mpi.h>\n")?;
+    SOURCES.iter().try_for_each(|(name, text)| write(name, text))?;
+    write("which.c", "#include \"library.h\"\n")?;
     let header = compile(compiler, scratch.path(), &["-E", "which.c"])?;
     let scratch_name = scratch.path().file_name().unwrap_or_default().to_string_lossy();
     let mut key = DefaultHasher::new();
@@ -60,11 +68,19 @@ pub(super) fn library(compiler: &Path) -> Result<PathBuf, RecordError> {
 
     let library = cache.join(format!("recorder-{:016x}.so", key.finish()));
     if !library.exists() {
-        SOURCES.iter().try_for_each(|(name, text)| write(name, text))?;
+        write("declared.h", &declared(&header))?;
         compile(compiler, scratch.path(), &BUILD)?;
         fs::rename(scratch.path().join("wrapper.so"), &library).map_err(unwritable(&library))?;
     }
     Ok(library)
+}
+
+/// A macro for each of MPI's names in the preprocessed `header`. The wrapper intercepts a call only
+/// if the library has it.
+fn declared(header: &str) -> String {
+    let words = header.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    let names: BTreeSet<&str> = words.filter(|word| word.starts_with("MPI")).collect();
+    names.iter().map(|name| format!("#define DECLARED_{name} , LIST\n")).collect()
 }
 
 fn cache_folder() -> Result<PathBuf, RecordError> {

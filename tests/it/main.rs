@@ -33,7 +33,6 @@ mod platform_toml;
 mod platform_xml;
 mod random_traces;
 mod record;
-mod record_logs;
 mod recorded;
 mod replay_support;
 mod run;

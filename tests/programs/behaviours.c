@@ -6,37 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
 
 static int rank;
-
-static double cpu_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec + now.tv_nsec * 1e-9;
-}
-
-static void work(double seconds) {
-    for (double start = cpu_seconds(); cpu_seconds() - start < seconds;) continue;
-}
-
-/* Rank 0 works for 0.2 s and sleeps. Rank 1 works for 0.05 s between polls, then only polls. */
-static void overlap(void) {
-    MPI_Request request;
-    int flag = 0;
-    if (rank == 0) {
-        work(0.2);
-        usleep(200000);
-        MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
-        return;
-    }
-    MPI_Irecv(NULL, 0, MPI_INT, 0, 0, WORLD, &request);
-    for (int i = 0; i < 50; i++) work(0.001), MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
-    while (!flag) MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
-}
 
 /* Neither synchronous call can end before the other has begun. */
 static void *send_to_self(void *unused) {
@@ -52,11 +26,18 @@ static void threads(void) {
     pthread_join(thread, NULL);
 }
 
-static void write_file(void) {
-    MPI_File file;
-    MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
-    MPI_File_write_at_all(file, 4 * rank, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
-    MPI_File_close(&file);
+/* Says that it runs, and goes on once the test has removed the file. */
+static void linger(void) {
+    if (rank != 0) return;
+    fclose(fopen("running", "w"));
+    for (int look = 0; look < 6000 && access("running", F_OK) == 0; look++) usleep(10000);
+}
+
+/* Makes as many calls as standard input says. */
+static void obey(void) {
+    int calls = 0;
+    if (rank == 0 && scanf("%d", &calls) != 1) MPI_Abort(WORLD, 9);
+    while (calls--) MPI_Send(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD);
 }
 
 /* Writes to rank 1's log fail past 1000 bytes, as on a full disk. */
@@ -73,9 +54,10 @@ int main(int argc, char **argv) {
                     &provided);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Barrier(WORLD);
-    if (!strcmp(what, "overlap")) overlap();
     if (!strcmp(what, "threads")) threads();
-    if (!strcmp(what, "file")) write_file();
+    if (!strcmp(what, "linger")) linger();
+    if (!strcmp(what, "obey")) obey();
+    if (!strcmp(what, "abort")) MPI_Abort(WORLD, 5);
     if (!strcmp(what, "full")) fill_disk();
     if (!strcmp(what, "crash") && rank == 1) raise(SIGKILL);
     MPI_Barrier(WORLD);

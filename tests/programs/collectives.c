@@ -16,11 +16,11 @@ int main(int argc, char **argv) {
 
     MPI_Bcast(in, rank == 1 ? 2 : 8, rank == 1 ? four : d, 1, world); // => 0,1,2 bcast 64 1
     MPI_Reduce(out, in, 5, MPI_INT, MPI_SUM, 2, world);               // => 0,1,2 reduce 5 0 2 unit=4
-    MPI_Allreduce(MPI_IN_PLACE, in, 6, d, MPI_MAX, world);            // => 0,1,2 allreduce 6 0 unit=8
+    MPI_Allreduce(MPI_IN_PLACE, in, 6, d, MPI_MAX, world);            // => 0,1,2 allreduce 6 0 unit=8 inplace
     MPI_Scan(out, in, 7, d, MPI_SUM, world);                          // => 0,1,2 scan 7 0 unit=8
     MPI_Exscan(out, in, 8, d, MPI_SUM, world);                        // => 0,1,2 exscan 8 0 unit=8
-    MPI_Reduce_scatter(out, in, counts, d, MPI_SUM, world);  // => 0,1,2 reducescatter 1 2 3 0 unit=8
-    MPI_Reduce_scatter_block(out, in, 4, d, MPI_SUM, world); // => 0,1,2 reducescatter 4 4 4 0 unit=8
+    MPI_Reduce_scatter(out, in, counts, d, MPI_SUM, world);  // => 0,1,2 reduce_scatter 1 2 3 0 unit=8
+    MPI_Reduce_scatter_block(out, in, 4, d, MPI_SUM, world); // => 0,1,2 reduce_scatter_block 4 0 unit=8
 
     if (rank == 1) {
         MPI_Gather(MPI_IN_PLACE, 77, none, in, 2, d, 1, world);
@@ -33,21 +33,23 @@ int main(int argc, char **argv) {
         MPI_Gatherv(out, counts[rank], d, NULL, NULL, NULL, none, 1, world);
         MPI_Scatterv(NULL, NULL, NULL, none, in, counts[rank], d, 1, world);
     }
-    // => 0,1,2 gather 16 16 1
-    // => 0,1,2 scatter 24 24 1
+    // => 0,2 gather 16 16 1
+    // => 1 gather 16 16 1 inplace
+    // => 0,2 scatter 24 24 1
+    // => 1 scatter 24 24 1 inplace
     // => 0 gatherv 8 0 0 0 1
-    // => 1 gatherv 16 8 16 24 1
+    // => 1 gatherv 16 8 16 24 1 inplace
     // => 2 gatherv 24 0 0 0 1
     // => 0 scatterv 0 0 0 8 1
-    // => 1 scatterv 8 16 24 16 1
+    // => 1 scatterv 8 16 24 16 1 inplace
     // => 2 scatterv 0 0 0 24 1
 
-    MPI_Allgather(MPI_IN_PLACE, 77, none, in, 1, four, world); // => 0,1,2 allgather 32 32
+    MPI_Allgather(MPI_IN_PLACE, 77, none, in, 1, four, world); // => 0,1,2 allgather 32 32 inplace
     MPI_Alltoall(out, 5, d, in, 5, d, world);                  // => 0,1,2 alltoall 40 40
     MPI_Allgatherv(MPI_IN_PLACE, 77, none, in, counts, at, d, world);
-    // => 0 allgatherv 8 8 16 24
-    // => 1 allgatherv 16 8 16 24
-    // => 2 allgatherv 24 8 16 24
+    // => 0 allgatherv 8 8 16 24 inplace
+    // => 1 allgatherv 16 8 16 24 inplace
+    // => 2 allgatherv 24 8 16 24 inplace
 
     int mine[] = {counts[rank], counts[rank], counts[rank]}, ones[] = {1, 1, 1};
     MPI_Alltoallv(out, counts, at, d, in, mine, at, d, world);
@@ -55,7 +57,7 @@ int main(int argc, char **argv) {
     // => 1 alltoallv 48 8 16 24 48 16 16 16
     // => 2 alltoallv 48 8 16 24 72 24 24 24
     MPI_Alltoallv(MPI_IN_PLACE, NULL, NULL, none, in, ones, at, d, world);
-    // => 0,1,2 alltoallv 24 8 8 8 24 8 8 8
+    // => 0,1,2 alltoallv 24 8 8 8 24 8 8 8 inplace
     MPI_Datatype types[] = {MPI_CHAR, MPI_INT, d}, my_types[] = {types[rank], types[rank], types[rank]};
     MPI_Alltoallw(out, ones, at, types, in, ones, at, my_types, world);
     // => 0 alltoallv 13 1 4 8 3 1 1 1

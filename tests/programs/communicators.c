@@ -25,7 +25,8 @@ int main(int argc, char **argv) {
     // => 1,3 bcast 12 3 comm=1
 
     MPI_Intercomm_create(half, 0, world, rank % 2 ? 2 : 3, 5, &inter);
-    // => 0,1,2,3 comm 2 2,0,3,1
+    // => 0,2 intercomm 2 2,0 3,1
+    // => 1,3 intercomm 2 3,1 2,0
     // => 0,1,2,3 barrier comm=2
     if (rank == 0) MPI_Send(out, 10, MPI_INT, 0, 7, inter); // => 0 send 3 7 40 comm=2
     if (rank == 3) MPI_Recv(in, 10, MPI_INT, MPI_ANY_SOURCE, 7, inter, MPI_STATUS_IGNORE);

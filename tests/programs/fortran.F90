@@ -30,7 +30,7 @@ program bindings
   ! => 1 isend 0 4 48 comm=1 req=1
   call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE, error) ! => 0,1 waitall req=0,1
   call MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, incoming, 2, MPI_DOUBLE_PRECISION, copy, error)
-  ! => 0,1 allgather 16 16 comm=1
+  ! => 0,1 allgather 16 16 inplace comm=1
   call MPI_Comm_free(copy, error)
   call MPI_Finalize(error)
 end program

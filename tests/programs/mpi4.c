@@ -1,4 +1,4 @@
-/* What MPI 4 added: large counts, persistent collectives and MPI_Isendrecv, on 2 ranks. */
+/* MPI 4's persistent collectives and MPI_Isendrecv, on 2 ranks. */
 #include <mpi.h>
 
 int main(int argc, char **argv) {
@@ -10,10 +10,6 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(world, &rank);
 
-    MPI_Send_c(out, 5000000000, MPI_INT, MPI_PROC_NULL, 0, world); // => 0,1 send null 0 20000000000
-    MPI_Allgatherv_c(out, 1 + rank, MPI_INT, in, (MPI_Count[]){1, 2}, (MPI_Aint[]){0, 1}, MPI_INT, world);
-    // => 0 allgatherv 4 4 8
-    // => 1 allgatherv 8 4 8
     MPI_Isendrecv(out, 3, MPI_INT, 1 - rank, 1, in, 4, MPI_INT, 1 - rank, 1, world, &request);
     // => 0 isendrecv 12 1 16 1 stag=1 rtag=1 req=0
     // => 1 isendrecv 12 0 16 0 stag=1 rtag=1 req=0

@@ -35,18 +35,18 @@ static void wait_in_every_way(void) {
         }
     }
     MPI_Wait(requests + 1, MPI_STATUS_IGNORE);
-    // => 1 irecv 0 1 40 req=0
-    // => 1 wait req=0
-    // => 1 irecv 0 2 40 req=0
-    // => 1 wait req=0
-    // => 1 irecv 0 3 40 req=0
-    // => 1 wait req=0
-    // => 1 irecv 0 4 40 req=0
-    // => 1 wait req=0
-    // => 1 irecv 0 5 40 req=0
-    // => 1 wait req=0
-    // => 1 irecv 0 6 40 req=0
-    // => 1 wait req=0
+    // => 1 irecv 0 1 40 req=1
+    // => 1 wait req=1
+    // => 1 irecv 0 2 40 req=1
+    // => 1 wait req=1
+    // => 1 irecv 0 3 40 req=1
+    // => 1 wait req=1
+    // => 1 irecv 0 4 40 req=1
+    // => 1 wait req=1
+    // => 1 irecv 0 5 40 req=1
+    // => 1 wait req=1
+    // => 1 irecv 0 6 40 req=1
+    // => 1 wait req=1
     MPI_Cancel(requests);
     MPI_Wait(requests, &status);
     MPI_Test_cancelled(&status, &flag);

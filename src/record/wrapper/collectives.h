@@ -1,23 +1,16 @@
 /* Collectives. Included once for each width of COUNT.
  *
- * An event is `KIND COMM ROOT UNIT SIZE...`. Only reductions have a unit other than the byte: in
- * the others, ranks may describe the same data with different types. Arguments that MPI ignores,
- * away from the root or with MPI_IN_PLACE, may hold anything and are never read. */
+ * An event is `KIND COMM ROOT UNIT IN_PLACE SENT RECEIVED`, then the lists of what is sent to each
+ * peer and received from each. Only reductions have a unit other than the byte: in the others, ranks
+ * may describe the same data with different types. Arguments that MPI ignores, away from the root
+ * or with MPI_IN_PLACE, may hold anything and are never read. */
 
 #define ALL_FORMS(blocking, nonblocking, parameters, arguments, ...)                               \
     LOGGED(SIZED(blocking), (LIST parameters, MPI_Comm comm), (LIST arguments, comm), __VA_ARGS__) \
     NONBLOCKING(SIZED(nonblocking), (LIST parameters, MPI_Comm comm), (LIST arguments, comm),      \
                 __VA_ARGS__)                                                                       \
-    SINCE_MPI_4(PERSISTENT(SIZED(blocking##_init), (LIST parameters, MPI_Comm comm, MPI_Info info),\
-                           (LIST arguments, comm, info), __VA_ARGS__))
-
-#define COLLECTIVE(blocking, nonblocking, kind, parameters, arguments, root, unit, ...)            \
-    ALL_FORMS(blocking, nonblocking, parameters, arguments,                                        \
-        if (is_inter(comm)) {                                                                      \
-            word("unmodelled intercommunicator_MPI_" #blocking);                                   \
-        } else {                                                                                   \
-            word(kind); HANDLE(comm); number(root); number(unit); __VA_ARGS__;                     \
-        })
+    PERSISTENT(SIZED(blocking##_init), (LIST parameters, MPI_Comm comm, MPI_Info info),            \
+               (LIST arguments, comm, info), __VA_ARGS__)
 
 #define OUT_ONE const void *out, COUNT out_count, MPI_Datatype out_type
 #define OUT_ONE_ARGUMENTS out, out_count, out_type
@@ -41,48 +34,69 @@
 #define RECEIVED_FROM(i) bytes(in_counts[i], in_type)
 #define TYPED_TO(i) bytes(out_counts[i], out_types[i])
 #define TYPED_FROM(i) bytes(in_counts[i], in_types[i])
-#define AT_ROOT (rank_in(comm) == root)
-#define MEMBERS(value) EACH(size_of(comm), value)
 
-COLLECTIVE(Bcast, Ibcast, "bcast", (IN_ONE, int root), (IN_ONE_ARGUMENTS, root), root, 1,
-           number(RECEIVED))
-COLLECTIVE(Gather, Igather, "gather", (OUT_ONE, IN_ONE, int root),
-           (OUT_ONE_ARGUMENTS, IN_ONE_ARGUMENTS, root), root, 1, number(AT_ROOT ? RECEIVED : SENT))
-COLLECTIVE(Scatter, Iscatter, "scatter", (OUT_ONE, IN_ONE, int root),
-           (OUT_ONE_ARGUMENTS, IN_ONE_ARGUMENTS, root), root, 1, number(AT_ROOT ? SENT : RECEIVED))
-COLLECTIVE(Allgather, Iallgather, "allgather", (OUT_ONE, IN_ONE),
-           (OUT_ONE_ARGUMENTS, IN_ONE_ARGUMENTS), 0, 1, number(RECEIVED))
-COLLECTIVE(Alltoall, Ialltoall, "alltoall", (OUT_ONE, IN_ONE),
-           (OUT_ONE_ARGUMENTS, IN_ONE_ARGUMENTS), 0, 1, number(RECEIVED))
+/* On an intercommunicator the root has no block of its own, and the rest of its group do nothing. */
+#define AT_ROOT (is_inter(comm) ? root == MPI_ROOT : rank_in(comm) == root)
+#define BYSTANDER (root == MPI_PROC_NULL)
+#define ROOTED(at_root, elsewhere) (BYSTANDER ? 0 : AT_ROOT ? (at_root) : (elsewhere))
+#define OWN_BLOCK(at_root, elsewhere) ROOTED(root == MPI_ROOT ? 0 : (at_root), elsewhere)
+#define IN_PLACE (out == MPI_IN_PLACE)
 
-COLLECTIVE(Gatherv, Igatherv, "gatherv", (OUT_ONE, IN_LIST, int root),
-           (OUT_ONE_ARGUMENTS, IN_LIST_ARGUMENTS, root), root, 1, int at_root = AT_ROOT;
-           number(at_root ? RECEIVED_FROM(root) : SENT); MEMBERS(at_root ? RECEIVED_FROM(i) : 0))
-COLLECTIVE(Scatterv, Iscatterv, "scatterv", (OUT_LIST, IN_ONE, int root),
-           (OUT_LIST_ARGUMENTS, IN_ONE_ARGUMENTS, root), root, 1, int at_root = AT_ROOT;
-           MEMBERS(at_root ? SENT_TO(i) : 0); number(at_root ? SENT_TO(root) : RECEIVED))
-COLLECTIVE(Allgatherv, Iallgatherv, "allgatherv", (OUT_ONE, IN_LIST),
-           (OUT_ONE_ARGUMENTS, IN_LIST_ARGUMENTS), 0, 1,
-           number(RECEIVED_FROM(rank_in(comm))); MEMBERS(RECEIVED_FROM(i)))
-COLLECTIVE(Alltoallv, Ialltoallv, "alltoallv", (OUT_LIST, IN_LIST),
-           (OUT_LIST_ARGUMENTS, IN_LIST_ARGUMENTS), 0, 1,
-           MEMBERS(out == MPI_IN_PLACE ? RECEIVED_FROM(i) : SENT_TO(i)); MEMBERS(RECEIVED_FROM(i)))
-COLLECTIVE(Alltoallw, Ialltoallw, "alltoallv", (TYPED_LISTS(OFFSET)), (TYPED_LISTS_ARGUMENTS), 0, 1,
-           MEMBERS(out == MPI_IN_PLACE ? TYPED_FROM(i) : TYPED_TO(i)); MEMBERS(TYPED_FROM(i)))
+#define PEERS(value) LISTED(peers_in(comm), value)
+#define ROOT_LIST(value) LISTED(AT_ROOT ? peers_in(comm) : 0, value)
 
-#define REDUCES(blocking, nonblocking, kind, ...)                                                  \
-    COLLECTIVE(blocking, nonblocking, kind, (REDUCTION), (REDUCTION_ARGUMENTS), 0, bytes(1, type), \
-               __VA_ARGS__)
+ALL_FORMS(Bcast, Ibcast, (IN_ONE, int root), (IN_ONE_ARGUMENTS, root),
+          collective("bcast", comm, root, 1, 0); BLOCK(BYSTANDER ? 0 : RECEIVED); NO_LISTS)
+ALL_FORMS(Gather, Igather, (OUT_ONE, IN_ONE, int root), (OUT_ONE_ARGUMENTS, IN_ONE_ARGUMENTS, root),
+          collective("gather", comm, root, 1, AT_ROOT && IN_PLACE);
+          BLOCK(ROOTED(RECEIVED, SENT)); NO_LISTS)
+ALL_FORMS(Scatter, Iscatter, (OUT_ONE, IN_ONE, int root),
+          (OUT_ONE_ARGUMENTS, IN_ONE_ARGUMENTS, root),
+          collective("scatter", comm, root, 1, AT_ROOT && in == MPI_IN_PLACE);
+          BLOCK(ROOTED(SENT, RECEIVED)); NO_LISTS)
+ALL_FORMS(Gatherv, Igatherv, (OUT_ONE, IN_LIST, int root),
+          (OUT_ONE_ARGUMENTS, IN_LIST_ARGUMENTS, root),
+          collective("gatherv", comm, root, 1, AT_ROOT && IN_PLACE);
+          BLOCK(OWN_BLOCK(RECEIVED_FROM(root), SENT)); NO_LIST; ROOT_LIST(RECEIVED_FROM(i)))
+ALL_FORMS(Scatterv, Iscatterv, (OUT_LIST, IN_ONE, int root),
+          (OUT_LIST_ARGUMENTS, IN_ONE_ARGUMENTS, root),
+          collective("scatterv", comm, root, 1, AT_ROOT && in == MPI_IN_PLACE);
+          BLOCK(OWN_BLOCK(SENT_TO(root), RECEIVED)); ROOT_LIST(SENT_TO(i)); NO_LIST)
 
-REDUCES(Allreduce, Iallreduce, "allreduce", number(count))
-REDUCES(Scan, Iscan, "scan", number(count))
-REDUCES(Exscan, Iexscan, "exscan", number(count))
-REDUCES(Reduce_scatter_block, Ireduce_scatter_block, "reducescatter", MEMBERS(count))
-COLLECTIVE(Reduce, Ireduce, "reduce", (REDUCTION, int root), (REDUCTION_ARGUMENTS, root), root,
-           bytes(1, type), number(count))
-COLLECTIVE(Reduce_scatter, Ireduce_scatter, "reducescatter",
-           (const void *out, void *in, const COUNT *counts, MPI_Datatype type, MPI_Op op),
-           (out, in, counts, type, op), 0, bytes(1, type), MEMBERS(counts[i]))
+#define EXCHANGES_BLOCKS(blocking, nonblocking, kind)                                              \
+    ALL_FORMS(blocking, nonblocking, (OUT_ONE, IN_ONE), (OUT_ONE_ARGUMENTS, IN_ONE_ARGUMENTS),     \
+              collective(kind, comm, 0, 1, IN_PLACE); number(is_inter(comm) ? SENT : RECEIVED);    \
+              number(RECEIVED); NO_LISTS)
+
+EXCHANGES_BLOCKS(Allgather, Iallgather, "allgather")
+EXCHANGES_BLOCKS(Alltoall, Ialltoall, "alltoall")
+ALL_FORMS(Allgatherv, Iallgatherv, (OUT_ONE, IN_LIST), (OUT_ONE_ARGUMENTS, IN_LIST_ARGUMENTS),
+          collective("allgatherv", comm, 0, 1, IN_PLACE);
+          BLOCK(is_inter(comm) ? SENT : RECEIVED_FROM(rank_in(comm))); PEERS(RECEIVED_FROM(i));
+          NO_LIST)
+ALL_FORMS(Alltoallv, Ialltoallv, (OUT_LIST, IN_LIST), (OUT_LIST_ARGUMENTS, IN_LIST_ARGUMENTS),
+          collective("alltoallv", comm, 0, 1, IN_PLACE); BLOCK(0);
+          PEERS(IN_PLACE ? RECEIVED_FROM(i) : SENT_TO(i)); PEERS(RECEIVED_FROM(i)))
+ALL_FORMS(Alltoallw, Ialltoallw, (TYPED_LISTS(OFFSET)), (TYPED_LISTS_ARGUMENTS),
+          collective("alltoallv", comm, 0, 1, IN_PLACE); BLOCK(0);
+          PEERS(IN_PLACE ? TYPED_FROM(i) : TYPED_TO(i)); PEERS(TYPED_FROM(i)))
+
+#define REDUCES(blocking, nonblocking, kind)                                                       \
+    ALL_FORMS(blocking, nonblocking, (REDUCTION), (REDUCTION_ARGUMENTS),                           \
+              collective(kind, comm, 0, bytes(1, type), IN_PLACE); BLOCK(count); NO_LISTS)
+
+REDUCES(Allreduce, Iallreduce, "allreduce")
+REDUCES(Scan, Iscan, "scan")
+REDUCES(Exscan, Iexscan, "exscan")
+REDUCES(Reduce_scatter_block, Ireduce_scatter_block, "reduce_scatter_block")
+ALL_FORMS(Reduce, Ireduce, (REDUCTION, int root), (REDUCTION_ARGUMENTS, root),
+          collective("reduce", comm, root, BYSTANDER ? 1 : bytes(1, type), AT_ROOT && IN_PLACE);
+          BLOCK(BYSTANDER ? 0 : count); NO_LISTS)
+ALL_FORMS(Reduce_scatter, Ireduce_scatter,
+          (const void *out, void *in, const COUNT *counts, MPI_Datatype type, MPI_Op op),
+          (out, in, counts, type, op),
+          collective("reduce_scatter", comm, 0, bytes(1, type), IN_PLACE); BLOCK(0);
+          LISTED(size_of(comm), counts[i]); NO_LIST)
 
 #define NEIGHBOURHOOD(name, parameters, arguments, sent, received)                                 \
     ALL_FORMS(Neighbor_##name, Ineighbor_##name, parameters, arguments,                            \

@@ -14,6 +14,13 @@ static int size_of(MPI_Comm comm) {
     return size;
 }
 
+/* How many ranks a call on it can name. */
+static int peers_in(MPI_Comm comm) {
+    int size = size_of(comm);
+    if (is_inter(comm)) PMPI_Comm_remote_size(comm, &size);
+    return size;
+}
+
 static int rank_in(MPI_Comm comm) {
     int rank;
     PMPI_Comm_rank(comm, &rank);
@@ -24,9 +31,8 @@ static int rank_in(MPI_Comm comm) {
 static void first_members(MPI_Group group, int size) {
     int *own = resized(NULL, 2 * (size_t)size, sizeof *own), *in_job = own + size;
     for (int i = 0; i < size; i++) own[i] = i;
-    PMPI_Group_translate_ranks(group, size, own, world_group, in_job);
-    number(size);
-    EACH(size, in_job[i]);
+    if (size > 0) PMPI_Group_translate_ranks(group, size, own, world_group, in_job);
+    LISTED(size, in_job[i]);
     free(own);
 }
 
@@ -48,9 +54,21 @@ static void declare(MPI_Comm handle, MPI_Comm like) {
     if (remote != MPI_GROUP_EMPTY) PMPI_Group_free(&remote);
 }
 
+/* Opens the event of a collective. */
+static void collective(const char *kind, MPI_Comm comm, int root, int64_t unit, int in_place) {
+    word(kind), HANDLE(comm);
+    number(root == MPI_ROOT ? OWN_ROOT : root == MPI_PROC_NULL ? NO_PROCESS : root);
+    number(unit), number(in_place);
+}
+
+#define BLOCK(size) number(size); number(size)
+#define NO_LIST number(0)
+#define NO_LISTS NO_LIST; NO_LIST
+
 static void barrier(MPI_Comm comm) {
-    word("barrier");
-    HANDLE(comm);
+    collective("barrier", comm, 0, 1, 0);
+    BLOCK(0);
+    NO_LISTS;
 }
 
 /* Making a communicator synchronises those who must call: `callers`. */
@@ -93,8 +111,7 @@ DUPLICATES_LATER(Comm_idup, (MPI_Comm comm), (comm))
 DEFINE(Comm_free, (MPI_Comm *comm), {
     MPI_Comm freed = comm ? *comm : MPI_COMM_NULL;
     int result = real(comm);
-    if (result != MPI_SUCCESS || !enter()) return result;
-    begin_logging();
+    if (result != MPI_SUCCESS || !enter(CALLER, WAITS)) return result;
     EVENT(word("comm_free"); HANDLE(freed));
     leave();
     return result;
@@ -106,7 +123,6 @@ WRAP(Comm_disconnect, (MPI_Comm *comm), (comm), MPI_Comm freed = comm ? *comm : 
 LOGGED(Barrier, (MPI_Comm comm), (comm), barrier(comm))
 NONBLOCKING(Ibarrier, (MPI_Comm comm), (comm), barrier(comm))
 
-#if MPI_VERSION >= 4
 PERSISTENT(Barrier_init, (MPI_Comm comm, MPI_Info info), (comm, info), barrier(comm))
 DUPLICATES_LATER(Comm_idup_with_info, (MPI_Comm comm, MPI_Info info), (comm, info))
 CREATES(Comm_create_from_group,
@@ -116,7 +132,6 @@ CREATES(Intercomm_create_from_groups,
         (MPI_Group group, int leader, MPI_Group others, int other, const char *tag, MPI_Info info,
          MPI_Errhandler handler),
         (group, leader, others, other, tag, info, handler), *made)
-#endif
 
 struct degrees {
     int in, out;
@@ -140,8 +155,10 @@ static struct degrees neighbours(MPI_Comm comm) {
         targets = sources + 2 * in;
         PMPI_Dist_graph_neighbors(comm, in, sources, sources + in, out, targets, targets + out);
     }
-    word("neighbours"), HANDLE(comm), number(topology == MPI_CART), number(in), number(out);
+    word("neighbours"), HANDLE(comm), number(topology == MPI_CART);
+    number(in);
     for (int i = 0; i < in; i++) peer(sources[i]);
+    number(out);
     for (int i = 0; i < out; i++) peer(targets[i]);
     free(sources);
     return (struct degrees){in, out};
@@ -155,18 +172,22 @@ OPENS_WINDOW(Win_create_dynamic, (MPI_Info info, MPI_Comm comm), (info, comm))
 WRAP(Win_free, (MPI_Win *win), (win), MPI_Win freed = win ? *win : MPI_WIN_NULL,
      EVENT(word("window_free"); HANDLE(freed)))
 
+static void synchronise(MPI_Win win, const char *action) {
+    word("synchronise"), HANDLE(win), word(action);
+}
+
 #define ON_WINDOW(name, action, parameters, arguments, ...)                                        \
-    LOGGED(name, parameters, arguments, word(action); HANDLE(win); __VA_ARGS__)
+    LOGGED(name, parameters, arguments, synchronise(win, action); __VA_ARGS__)
 
 ON_WINDOW(Win_fence, "fence", (int hints, MPI_Win win), (hints, win), )
-ON_WINDOW(Win_post, "win_post", (MPI_Group group, int hints, MPI_Win win), (group, hints, win),
+ON_WINDOW(Win_post, "post", (MPI_Group group, int hints, MPI_Win win), (group, hints, win),
           members(group))
-ON_WINDOW(Win_start, "win_start", (MPI_Group group, int hints, MPI_Win win), (group, hints, win),
+ON_WINDOW(Win_start, "start", (MPI_Group group, int hints, MPI_Win win), (group, hints, win),
           members(group))
-ON_WINDOW(Win_complete, "win_complete", (MPI_Win win), (win), )
-ON_WINDOW(Win_wait, "win_wait", (MPI_Win win), (win), )
-WRAP(Win_test, (MPI_Win win, int *flag), (win, flag), POLL,
-     if (*flag) EVENT(word("win_wait"); HANDLE(win)))
+ON_WINDOW(Win_complete, "complete", (MPI_Win win), (win), )
+ON_WINDOW(Win_wait, "wait", (MPI_Win win), (win), )
+POLL(Win_test, (MPI_Win win, int *flag), (win, flag), ,
+     if (*flag) EVENT(synchronise(win, "wait")))
 ON_WINDOW(Win_lock, "lock", (int type, int target, int hints, MPI_Win win),
           (type, target, hints, win), peer(target); number(type == MPI_LOCK_EXCLUSIVE))
 ON_WINDOW(Win_unlock, "unlock", (int target, MPI_Win win), (target, win), peer(target))

@@ -1,12 +1,10 @@
-/* The rank's log: one event a line, `CPU_NANOSECONDS WORD FIELD...`, which log.rs reads. */
+/* The rank's log: one event a line, which log.rs reads. */
 
-enum { ANY = -1, NO_PROCESS = -2 };
+enum { ANY = -1, NO_PROCESS = -2, OWN_ROOT = -3 };
 
 static int log_file = -1;
 static char log_buffer[1 << 18];
 static size_t log_length;
-/* Computation since the last event. */
-static int64_t unlogged_ns;
 
 static void give_up(const char *doing) {
     fprintf(stderr, "mpireplay: cannot %s a log: %s; the recording will be incomplete\n", doing,
@@ -21,6 +19,8 @@ static void open_log(const char *folder, int rank) {
     snprintf(path, sizeof path, "%s/%d.XXXXXX", folder, rank);
     log_file = mkostemp(path, O_CLOEXEC);
     if (log_file < 0) give_up("create");
+    /* The lock shows that the rank still runs, even if `record` itself was killed. */
+    else flock(log_file, LOCK_EX | LOCK_NB);
 }
 
 static void flush_log(void) {
@@ -58,15 +58,30 @@ static void number(int64_t value) {
     field(first, end - first);
 }
 
-#define EVENT(...)                                                                                 \
-    do {                                                                                           \
-        number(unlogged_ns);                                                                       \
-        unlogged_ns = 0;                                                                           \
-        __VA_ARGS__;                                                                               \
-        log_buffer[log_length - 1] = '\n';                                                         \
-    } while (0)
+/* Any text as one field, with a `%` before the two hex digits of each byte that could split it. */
+static void escaped(const char *text) {
+    static char spelt[3 * PATH_MAX + 1];
+    size_t length = 0;
+    for (const unsigned char *next = (const void *)text; *next && length + 3 < sizeof spelt; next++) {
+        if (*next > ' ' && *next < 0x7f && *next != '%') spelt[length++] = *next;
+        else length += sprintf(spelt + length, "%%%02x", *next);
+    }
+    /* A lone `%` is the empty text. */
+    if (length == 0) spelt[length++] = '%';
+    field(spelt, length);
+}
+
+static void end_line(void) { log_buffer[log_length - 1] = '\n'; }
 
 #define EACH(count, value) for (int i = 0, end = (count); i < end; i++) number(value)
+
+/* A list is its length, then its items. */
+#define LISTED(count, value)                                                                       \
+    do {                                                                                           \
+        int listed = (count);                                                                      \
+        number(listed);                                                                            \
+        EACH(listed, value);                                                                       \
+    } while (0)
 
 /* Handles are integers in some libraries and pointers in others. */
 #define HANDLE(handle) number((intptr_t)(handle))

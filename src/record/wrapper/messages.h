@@ -34,8 +34,8 @@ WRAP(SIZED(Imrecv),
     WRAP(SIZED(blocking), (LIST parameters, MPI_Status *status), (LIST arguments, status),         \
          KEEP_STATUS,                                                                              \
          EVENT(POSTED("sendrecv"); matched(comm, source, source_tag, status); number(room)))       \
-    SINCE_MPI_4(NONBLOCKING(SIZED(nonblocking), parameters, arguments, POSTED("sendrecv");         \
-                            envelope(comm, source, source_tag); number(room)))
+    NONBLOCKING(SIZED(nonblocking), parameters, arguments, POSTED("sendrecv");                     \
+                envelope(comm, source, source_tag); number(room))
 
 EXCHANGES(Sendrecv, Isendrecv,
           (const void *data, COUNT count, MPI_Datatype type, int rank, int tag, void *in,

@@ -10,34 +10,43 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
-#include <mpi.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+#include <unwind.h>
+
+#include "library.h"
+/* Written for each library by wrapper.rs. */
+#include "declared.h"
 
 #if MPI_VERSION < 3 || (MPI_VERSION == 3 && MPI_SUBVERSION < 1)
 #error "recording needs MPI 3.1 or later"
-#elif MPI_VERSION == 3
-#define SINCE_MPI_4(...)
-#else
-#define SINCE_MPI_4(...) __VA_ARGS__
 #endif
 
+#include "common.h"
 #include "clock.h"
+#include "threads.h"
 #include "log.h"
+#include "python.h"
+#include "sites.h"
+#include "gaps.h"
 #include "intercept.h"
 #include "requests.h"
 #include "groups.h"
-#include "unmodelled.h"
+#include "others.h"
 
 #define SIZED(name) name
 #define COUNT int
@@ -47,7 +56,6 @@
 #include "files.h"
 
 /* The same again, as the large-count calls. */
-#if MPI_VERSION >= 4
 #undef SIZED
 #undef COUNT
 #undef OFFSET
@@ -57,7 +65,6 @@
 #include "messages.h"
 #include "collectives.h"
 #include "files.h"
-#endif
 
 struct objects {
     const char **names;
@@ -95,18 +102,25 @@ static void refuse_other_library(void) {
     free(objects.names);
 }
 
+static int64_t started;
+
 /* MPI_Finalize first destroys the attributes of MPI_COMM_SELF, newest first. So this runs after
  * the destructors in which libraries clean up, whose calls belong in the trace. */
 static int stop_recording(MPI_Comm self, int key, void *value, void *state) {
     (void)self, (void)key, (void)value, (void)state;
-    if (!enter()) return MPI_SUCCESS;
-    begin_logging();
-    EVENT(word("finalize"); number(spinning_ns));
+    if (!enter(CALLER, WAITS)) return MPI_SUCCESS;
+    EVENT(word("finalize"); number(last_reading.wall - started); number(left_out_ns);
+          number(working_threads()));
+    recording = 0;
     close_log();
     PMPI_Group_free(&world_group);
-    recording = 0;
     leave();
     return MPI_SUCCESS;
+}
+
+static void prepare_recording(void) {
+    refuse_other_library();
+    meet_threads(OF_THE_PROGRAM);
 }
 
 static int start_recording(int result) {
@@ -123,21 +137,27 @@ static int start_recording(int result) {
     PMPI_Comm_free_keyval(&key);
     PMPI_Comm_group(MPI_COMM_WORLD, &world_group);
     open_log(folder, rank_in(MPI_COMM_WORLD));
-    EVENT(word("init"); number(size_of(MPI_COMM_WORLD)); HANDLE(MPI_COMM_WORLD);
-          HANDLE(MPI_COMM_SELF));
+    word("init"), number(size_of(MPI_COMM_WORLD)), HANDLE(MPI_COMM_WORLD), HANDLE(MPI_COMM_SELF);
+    end_line();
     flush_log();
-    recording = 1;
+
+    meet_threads(OF_THE_LIBRARY);
     start_clock();
-    last_return = last_reading.wall;
+    recording = 1;
+    rehearse(COMPILED);
+    others_since_last_look();
+    look_at_scheduler();
+    lap(0);
+    started = last_return = last_reading.wall;
     return result;
 }
 
 DEFINE(Init, (int *argc, char ***argv), {
-    refuse_other_library();
+    prepare_recording();
     return start_recording(real(argc, argv));
 })
 
 DEFINE(Init_thread, (int *argc, char ***argv, int required, int *provided), {
-    refuse_other_library();
+    prepare_recording();
     return start_recording(real(argc, argv, required, provided));
 })
