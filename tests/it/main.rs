@@ -38,6 +38,7 @@ mod replay_support;
 mod run;
 mod schemas;
 mod setup;
+mod sharing;
 mod smpirun;
 mod stored_results;
 mod study_support;

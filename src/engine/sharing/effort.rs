@@ -6,6 +6,9 @@
 
 /// What steps cost for each hop of a flow that starts or ends, in the units of [`Effort`].
 const STEP_COST: i64 = 24;
+/// With more flows than this, the groups miss the processor's cache at most hops. Steps go through
+/// memory in order, and so are worth far fewer of those hops.
+const CACHED_FLOWS: u64 = 1 << 16;
 /// A flow costs the steps as much as this many more hops would.
 const HOPS_PER_FLOW: i64 = 4;
 /// Cheap flows pay for at most this much of what comes after them.
@@ -88,13 +91,19 @@ impl Effort {
     #[inline(always)]
     pub fn count_start(&mut self, hops: u32) {
         self.active_flows += 1;
-        self.excess -= STEP_COST * (i64::from(hops) + HOPS_PER_FLOW);
+        self.credit(hops);
     }
 
     #[inline(always)]
     pub fn count_end(&mut self, hops: u32) {
         self.active_flows -= 1;
-        self.excess -= STEP_COST * (i64::from(hops) + HOPS_PER_FLOW);
+        self.credit(hops);
+    }
+
+    #[inline(always)]
+    fn credit(&mut self, hops: u32) {
+        let cost = if self.active_flows > CACHED_FLOWS { STEP_COST / 6 } else { STEP_COST };
+        self.excess -= cost * (i64::from(hops) + HOPS_PER_FLOW);
     }
 
     /// A cheap past does not pay for a dear future, beyond the flows that are still there.

@@ -21,10 +21,14 @@ use std::ops::Range;
 use super::super::heap::Heap;
 use filling::{Filling, Share};
 
-/// A step is planned to end one flow in this many, and is cut short when as many have started.
-const TURNOVER: usize = 16;
+/// A step is planned to end this share of the flows, and is cut short when as many have started.
+const TURNOVER: f64 = 1.0 / 16.0;
 /// A newcomer rides for at most this share of the life of a typical flow.
 const RIDE: f64 = 1.0 / 32.0;
+/// On links with more flows than this, one flow matters less, so both shares may be larger: by the
+/// square root of the excess, up to a limit.
+const FLOWS_PER_LINK: f64 = 16.0;
+const COARSEST: f64 = 3.0;
 /// A step is at most this many times as long as the last one turned out to be.
 const GROWTH: f64 = 2.0;
 /// The length of a step is chosen from about this many flows.
@@ -79,6 +83,8 @@ pub(super) struct Steps {
     hops: Vec<Hop>,
     /// How many streams the step began with.
     planned: usize,
+    /// More newcomers than this cut it short.
+    most_newcomers: usize,
     /// How many streams have a level. The others have started at this very instant.
     rated: usize,
     /// When the present step began, and when it is to end.
@@ -145,7 +151,7 @@ impl Steps {
 
     /// Whether the present step has run its length, or has too many newcomers to go on.
     pub fn is_over(&self, now: f64) -> bool {
-        now >= self.span.end || self.newcomers() * TURNOVER > self.planned
+        now >= self.span.end || self.newcomers() > self.most_newcomers
     }
 
     fn newcomers(&self) -> usize {
@@ -226,11 +232,14 @@ impl Steps {
 
     /// Begins a step, after one in which there were `newcomers`.
     fn plan_step(&mut self, now: f64, newcomers: usize) {
-        let life = self.quantile(2, |stream| now - stream.start + stream.time_left());
+        let flows_per_link = self.hops.len() as f64 / self.busy.len().max(1) as f64;
+        let coarseness = (flows_per_link / FLOWS_PER_LINK).sqrt().clamp(1.0, COARSEST);
+        let turnover = coarseness * TURNOVER;
+        let life = self.quantile(0.5, |stream| now - stream.start + stream.time_left());
         // However short it is, a step must move the clock.
         let shortest = (now * 1e-12).max(1e-18);
-        self.longest_ride = (RIDE * life).max(shortest);
-        let mut length = self.quantile(TURNOVER, Stream::time_left);
+        self.longest_ride = (coarseness * RIDE * life).max(shortest);
+        let mut length = self.quantile(turnover, Stream::time_left);
         if newcomers > 0 {
             length = length.min(self.longest_ride);
         }
@@ -239,16 +248,17 @@ impl Steps {
         }
         self.span = now..now + length.max(shortest);
         self.planned = self.streams.len();
+        self.most_newcomers = (turnover * self.planned as f64) as usize;
         self.ends.clear();
         self.fill();
     }
 
-    /// The value of `measure` that one stream in `parts` stays below, from a sample.
-    fn quantile(&self, parts: usize, measure: impl Fn(&Stream) -> f64) -> f64 {
+    /// The value of `measure` that this `share` of the streams stay below, from a sample.
+    fn quantile(&self, share: f64, measure: impl Fn(&Stream) -> f64) -> f64 {
         // An odd stride does not fall in step with patterns that repeat by powers of two.
         let stride = (self.streams.len() / SAMPLE) | 1;
         let mut sample: Vec<f64> = self.streams.iter().step_by(stride).map(measure).collect();
-        let place = sample.len() / parts;
+        let place = (share * sample.len() as f64) as usize;
         *sample.select_nth_unstable_by(place, f64::total_cmp).1
     }
 }
