@@ -42,20 +42,22 @@
 
 pub mod analysis;
 pub mod calibrate;
-#[allow(dead_code, reason = "some calls are only in other tracers' files")]
 mod calls;
 pub mod collective;
 pub mod diagnostic;
 mod engine;
+pub mod extrapolate;
 pub mod generate;
 #[doc(hidden)]
 pub mod hostlist;
 #[doc(hidden)]
+mod import;
 pub mod input;
 pub mod model;
 pub mod platform;
 mod queues;
 mod random;
+mod read;
 pub mod record;
 pub mod replay;
 pub mod report;

@@ -37,8 +37,9 @@ impl Args {
         for (name, value) in &self.cfg {
             settings.option(name, value).context("in --cfg")?;
         }
+        let read = self.trace.read_unchecked();
         let spinner = progress::spinner("checking");
-        let (result, workload) = study::check(&self.trace.paths, &self.trace.options(), &settings)?;
+        let (result, workload) = study::check_read(read, &settings)?;
         drop(spinner);
 
         let read = workload.iter().flat_map(|workload| workload.files().map(Path::to_owned));

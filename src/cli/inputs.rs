@@ -2,19 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use mpireplay::platform::{Description, Hostfile, Mapping, Placement};
 use mpireplay::scenario::{Scenario, Settings};
 use mpireplay::study::sweep::Setting;
-use mpireplay::trace::{Dialect, ReadOptions, Workload, limits};
-use mpireplay::units::Bytes;
+use mpireplay::trace::{Dialect, ReadOptions, TraceError, Workload, limits};
+use mpireplay::units::{Bytes, Speed};
 
 use super::messages::warn;
 use super::progress;
 
 #[derive(Debug, clap::Args)]
 pub struct TraceArgs {
-    /// A merged file, an index, a folder, rank files or a list of jobs; any may be gzip or zstd
+    /// A merged file, an index, a folder, rank files, a list of jobs, an OTF2 anchor or a DUMPI meta
+    /// file; text may be gzip or zstd
     #[arg(required = true, value_name = "TRACE")]
     pub paths: Vec<PathBuf>,
 
@@ -34,17 +35,34 @@ pub struct TraceArgs {
     /// Skip file access and other calls that are not modelled, instead of refusing the trace
     #[arg(long, help_heading = "Trace")]
     skip_unmodelled: bool,
+
+    /// The flops that a second between calls counts for, in OTF2 and DUMPI [default: 10Gf]
+    #[arg(long, value_name = "SPEED", value_parser = speed, help_heading = "Trace")]
+    traced_speed: Option<Speed>,
+}
+
+/// A speed at which measured time can be turned into flops.
+pub fn speed(text: &str) -> Result<Speed> {
+    let speed: Speed = text.parse()?;
+    ensure!(ReadOptions::TRACED_SPEEDS.contains(&speed), "expected a speed from 1Mf to 10Tf");
+    Ok(speed)
 }
 
 impl TraceArgs {
     pub fn options(&self) -> ReadOptions {
-        let Self { dialect, ranks, derived_bytes, skip_unmodelled, .. } = *self;
-        ReadOptions { dialect, ranks, derived_bytes, skip_unmodelled }
+        let Self { dialect, ranks, derived_bytes, skip_unmodelled, traced_speed, .. } = *self;
+        ReadOptions { dialect, ranks, derived_bytes, skip_unmodelled, traced_speed }
     }
 
     pub fn read(&self) -> Result<Workload> {
-        let _spinner = progress::spinner("reading the trace");
-        Ok(Workload::read(&self.paths, &self.options())?)
+        Ok(self.read_unchecked().map_err(|mut errors| errors.swap_remove(0))?.checked()?)
+    }
+
+    pub fn read_unchecked(&self) -> Result<Workload, Vec<TraceError>> {
+        let progress = progress::spinner("reading the trace");
+        Workload::read_with_progress(&self.paths, &self.options(), &|done, all| {
+            progress.reach(done, all)
+        })
     }
 }
 

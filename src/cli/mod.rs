@@ -9,6 +9,7 @@ mod destination;
 mod diff;
 mod drafts;
 mod explain;
+mod extrapolate;
 mod gates;
 mod generate;
 mod html;
@@ -57,6 +58,7 @@ enum Command {
     Algorithms(algorithms::Args),
     Record(record::Args),
     Calibrate(calibrate::Args),
+    Extrapolate(extrapolate::Args),
     Generate(generate::Args),
     Platform(platform::Args),
     Smpirun(smpirun::Args),
@@ -100,6 +102,7 @@ impl Cli {
             Command::Algorithms(args) => args.run(),
             Command::Record(args) => args.run(),
             Command::Calibrate(args) => args.run(),
+            Command::Extrapolate(args) => args.run(),
             Command::Generate(args) => args.run(),
             Command::Platform(args) => args.run(),
             Command::Smpirun(args) => args.run(),

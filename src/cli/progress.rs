@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+const BAR: &str = "{msg} {wide_bar} {percent:>3} %, {eta} left";
 const PATIENCE: Duration = Duration::from_millis(500);
 const REDRAW: Duration = Duration::from_millis(100);
 
@@ -24,17 +25,27 @@ pub fn spinner(message: &'static str) -> Progress {
 
 /// For `length` units of work.
 pub fn bar(length: u64, message: &'static str) -> Progress {
-    Progress::new(Some(length), "{msg} {wide_bar} {percent:>3} %, {eta} left", message)
+    Progress::new(Some(length), BAR, message)
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
 }
 
 impl Progress {
+    /// Says how far the work has got, which turns a spinner into a bar.
+    pub fn reach(&self, done: u64, length: u64) {
+        if self.bar.length().is_none() {
+            self.bar.set_style(style(BAR));
+        }
+        self.bar.set_length(length);
+        self.bar.set_position(done);
+    }
+
     fn new(length: Option<u64>, template: &str, message: &'static str) -> Self {
         let bar = ProgressBar::with_draw_target(length, ProgressDrawTarget::hidden());
         let painter = io::stderr().is_terminal().then(|| {
-            bar.set_style(
-                ProgressStyle::with_template(template)
-                    .unwrap_or_else(|_| ProgressStyle::default_bar()),
-            );
+            bar.set_style(style(template));
             bar.set_message(message);
             let (bar, (stop, stopped)) = (bar.clone(), mpsc::channel());
             let paint = move || {

@@ -10,6 +10,7 @@ use mpireplay::record::{DEFAULT_SPEED, Logs, RecordProblem, Recorder, Recording}
 use mpireplay::units::Speed;
 use mpireplay::words::counted;
 
+use super::inputs::speed;
 use super::messages::{complain, say, warn};
 use super::{Status, progress};
 
@@ -65,13 +66,6 @@ impl SpeedArg {
     pub fn get(&self) -> Speed {
         self.speed.unwrap_or(DEFAULT_SPEED)
     }
-}
-
-/// Flops are written as whole numbers of 64 bits, which must hold a microsecond and a week.
-fn speed(text: &str) -> Result<Speed> {
-    let speed: Speed = text.parse()?;
-    ensure!((1e6..=1e13).contains(&speed.0), "expected a speed from 1Mf to 10Tf");
-    Ok(speed)
 }
 
 impl Args {

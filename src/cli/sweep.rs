@@ -12,6 +12,7 @@ use mpireplay::study::sweep::{Journal, Plan, Point, Shard, Study, SweepResult, V
 use mpireplay::words::{counted, grouped};
 
 use super::destination::Output;
+use super::extrapolate::KnowledgeArgs;
 use super::gates::{self, GateArgs};
 use super::html::HtmlArgs;
 use super::inputs::{ScenarioArgs, TraceArgs, assignment};
@@ -29,6 +30,7 @@ use super::progress;
 Examples:
   mpireplay sweep trace/ --vary bandwidth=25Gbps..400Gbps:x2 --vary latency=1us,2us,5us
   mpireplay sweep --vary trace=old/,new/ --vary platform=ethernet-10g,infiniband -o grid.csv
+  mpireplay sweep run-8/ run-27/ run-64/ --vary ranks=64,512,4096 --html scaling.html
   mpireplay sweep study.toml --shard 2/8 -o part-2.json
 
 Finished points are saved as they end. If a sweep is killed, the same command resumes it.")]
@@ -36,7 +38,7 @@ pub struct Args {
     #[command(flatten)]
     trace: TraceArgs,
 
-    /// An axis: `trace` or any key of --set, with values and ranges such as 1..8, 1us..5us:+2us or
+    /// An axis: `trace`, `ranks` or any key of --set, with values and ranges such as 1..8, 1us..5us:+2us or
     /// x1..x16:x2
     #[arg(long, value_name = "KEY=V1,V2,...", value_parser = assignment, help_heading = "Sweep")]
     vary: Vec<(String, String)>,
@@ -57,6 +59,9 @@ pub struct Args {
     /// Leave out the gates of the study file, as when writing its baseline
     #[arg(long, help_heading = "Gates")]
     no_gates: bool,
+
+    #[command(flatten)]
+    known: KnowledgeArgs,
 
     #[command(flatten)]
     scenario: ScenarioArgs,
@@ -147,6 +152,7 @@ impl Args {
             file: None,
             trace,
             read: self.trace.options(),
+            known: self.known.get(),
             fixed: self.scenario.as_settings()?,
             varied: varied.collect::<Result<_, _>>().context("in --vary")?,
             gates: self.reports.gates.gates()?,

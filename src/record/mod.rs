@@ -31,7 +31,7 @@ use run::Run;
 use write::write_trace;
 
 /// The speed of the built-in platforms' cores, on which computation takes as long as it did.
-pub const DEFAULT_SPEED: Speed = Speed(1e10);
+pub const DEFAULT_SPEED: Speed = crate::trace::ReadOptions::TRACED_SPEED;
 
 /// How to record.
 #[derive(Debug, Clone)]

@@ -86,13 +86,21 @@ pub fn check(
     options: &ReadOptions,
     settings: &Settings,
 ) -> Result<(CheckResult, Option<Workload>), ScenarioError> {
+    check_read(Workload::read_unchecked(paths, options), settings)
+}
+
+/// The same for what has been read already.
+pub fn check_read(
+    read: Result<Workload, Vec<TraceError>>,
+    settings: &Settings,
+) -> Result<(CheckResult, Option<Workload>), ScenarioError> {
     let mut result = CheckResult {
         schema: SCHEMA,
         faults: Vec::new(),
         approximations: Vec::new(),
         profiles: Vec::new(),
     };
-    let workload = match Workload::read_unchecked(paths, options) {
+    let workload = match read {
         Ok(workload) => workload,
         Err(errors) => {
             result.faults.extend(errors.into_iter().map(Finding::from));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::gate::Measure;
 use crate::collective::{CollectiveProblem, Library, Target};
 use crate::diagnostic::Diagnostic;
+use crate::extrapolate::Refusal;
 use crate::input::InputError;
 use crate::scenario::{ScenarioError, ScenarioProblem};
 use crate::trace::{CollectiveKind, TraceError, TraceProblem};
@@ -23,6 +24,8 @@ pub enum StudyProblem {
     Trace(TraceProblem),
     #[error(transparent)]
     Scenario(ScenarioProblem),
+    #[error(transparent)]
+    Extrapolation(Refusal),
     #[error("at {point}: {problem}")]
     Point { point: String, problem: ScenarioProblem },
     #[error("{0}")]

@@ -27,7 +27,7 @@ mod usage;
 
 pub use algorithms::{AlgorithmList, LibraryNames, ListedAlgorithm, ListedCollective};
 pub use candidates::CompareOptions;
-pub use check::{CheckResult, Finding, Severity, check};
+pub use check::{CheckResult, Finding, Severity, check, check_read};
 pub use compare::{Comparison, NotApplicable, Ranked, Ranking, Slower};
 pub use error::{StudyError, StudyProblem};
 pub use explain::{

@@ -26,6 +26,9 @@ pub struct RunResult {
     /// How far it got, if it was stopped at a time limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped: Option<Stop>,
+    /// How long the traced run took, if there is one trace and it says so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measured: Option<Duration>,
     /// What made it.
     #[serde(default)]
     pub setup: Setup,
@@ -242,6 +245,7 @@ impl RunResult {
         Self {
             schema: SCHEMA,
             makespan: outcome.makespan,
+            measured: workload.jobs[0].trace.measured().filter(|_| workload.jobs.len() == 1),
             setup: Setup::of(workload, scenario, outcome),
             platform: PlatformResult::of(scenario),
             totals: Totals::new(workload, outcome),

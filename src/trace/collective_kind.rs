@@ -105,6 +105,11 @@ impl CollectiveKind {
         matches!(self, Bcast | Reduce | Gather | Gatherv | Scatter | Scatterv)
     }
 
+    /// Whether it combines its members' data, element by element.
+    pub fn reduces(self) -> bool {
+        self.has_one_datatype() && self != Self::Bcast
+    }
+
     /// Whether the call has one datatype, and not one for each side.
     pub(super) fn has_one_datatype(self) -> bool {
         use CollectiveKind::{Allreduce, Bcast, Exscan, Reduce, ReduceScatter, Scan};

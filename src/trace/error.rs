@@ -19,6 +19,9 @@ pub type TraceError = Diagnostic<TraceProblem>;
 pub enum TraceProblem {
     #[error(transparent)]
     Input(#[from] InputError),
+    /// What a maker of traces outside this module has found.
+    #[error(transparent)]
+    Other(Box<dyn std::error::Error + Send + Sync>),
     #[error("{} holds no action: it is empty", .0.display())]
     Empty(PathBuf),
     #[error("this is neither a trace line (`RANK ACTION ...`) nor the name of a file that exists")]

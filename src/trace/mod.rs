@@ -54,6 +54,7 @@ pub use rank_list::RankList;
 pub use site::{PhaseId, Position, Site, SiteId};
 pub use source::Source;
 pub use store::Cursor;
+pub(crate) use text::read as read_text;
 pub use text::{NativeLines, NativeWriter, TaggedLines, WriteError, write_tagged};
 pub use whole::{Header, Trace};
 pub use workload::{Job, Workload};

@@ -1,6 +1,8 @@
 //! What the user can say about a trace that its files do not.
 
-use crate::units::Bytes;
+use std::ops::RangeInclusive;
+
+use crate::units::{Bytes, Speed};
 
 /// A generation of the trace format.
 #[derive(
@@ -42,4 +44,14 @@ pub struct ReadOptions {
     pub derived_bytes: Option<Bytes>,
     /// Whether to skip calls that are unknown or not modelled, instead of refusing the trace.
     pub skip_unmodelled: bool,
+    /// The speed at which the time between calls becomes computation, in OTF2 and DUMPI; by default
+    /// [`Self::TRACED_SPEED`].
+    pub traced_speed: Option<Speed>,
+}
+
+impl ReadOptions {
+    /// That of the built-in platforms, on which a computation then takes as long as it did.
+    pub const TRACED_SPEED: Speed = Speed(1e10);
+    /// Flops are whole numbers of 64 bits, which at these speeds hold a microsecond and a week.
+    pub const TRACED_SPEEDS: RangeInclusive<Speed> = Speed(1e6)..=Speed(1e13);
 }

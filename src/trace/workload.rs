@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{TraceError, TraceProblem};
 use super::job_list::{self, JobHosts};
+use super::limits;
 use super::options::ReadOptions;
 use super::whole::Trace;
-use super::{limits, text};
 use crate::units::{Duration, Flops};
 
 /// What a replay runs: jobs, each with ranks from 0.
@@ -37,24 +37,16 @@ pub struct Job {
 }
 
 impl Workload {
-    /// Reads a trace in any layout, one of SimGrid's job lists, or a TOML file of jobs. A trace whose
-    /// ranks disagree on a collective is refused.
-    pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Self, TraceError> {
-        let workload =
-            Self::read_unchecked(paths, options).map_err(|mut errors| errors.swap_remove(0))?;
-        workload.traces().try_for_each(Trace::check_collectives)?;
-        Ok(workload)
-    }
-
-    /// The same without that check, and with every bad line: at least one.
-    pub fn read_unchecked(
+    /// The jobs that `paths` list, or else the one that they are the trace of. `read` reads each trace.
+    pub(crate) fn gather(
         paths: &[PathBuf],
         options: &ReadOptions,
+        read: impl Fn(&[PathBuf], &ReadOptions) -> Result<Trace, Vec<TraceError>>,
     ) -> Result<Self, Vec<TraceError>> {
         let entries = job_list::entries(paths).map_err(|error| vec![error])?;
         if entries.is_empty() {
             let name = paths.first().map(|path| path.display().to_string()).unwrap_or_default();
-            return Ok(Self::single(name, text::read(paths, options)?));
+            return Ok(Self::single(name, read(paths, options)?));
         }
         let mut traces = FxHashMap::<_, Arc<Trace>>::default();
         let (mut jobs, mut ranks) = (Vec::new(), 0);
@@ -62,7 +54,7 @@ impl Workload {
             let key = (entry.trace.clone(), entry.ranks);
             if !traces.contains_key(&key) {
                 let options = ReadOptions { ranks: entry.ranks, ..*options };
-                traces.insert(key.clone(), Arc::new(text::read(&[entry.trace], &options)?));
+                traces.insert(key.clone(), Arc::new(read(&[entry.trace], &options)?));
             }
             let trace = Arc::clone(&traces[&key]);
             ranks += trace.ranks();
@@ -80,6 +72,12 @@ impl Workload {
         Ok(Self { jobs, list: paths.first().cloned() })
     }
 
+    /// Refuses it if the ranks of a trace disagree on a collective.
+    pub fn checked(self) -> Result<Self, TraceError> {
+        self.traces().try_for_each(Trace::check_collectives)?;
+        Ok(self)
+    }
+
     /// Each distinct trace.
     pub fn traces(&self) -> impl Iterator<Item = &Trace> {
         let mut seen = FxHashSet::default();
@@ -90,8 +88,8 @@ impl Workload {
     }
 
     /// One job that starts at once.
-    pub fn single(name: impl Into<String>, trace: Trace) -> Self {
-        let (name, trace) = (name.into(), Arc::new(trace));
+    pub fn single(name: impl Into<String>, trace: impl Into<Arc<Trace>>) -> Self {
+        let (name, trace) = (name.into(), trace.into());
         Self {
             jobs: vec![Job {
                 name,

@@ -21,7 +21,8 @@ const FIGURES: [&str; 9] = [
 impl Csv for SweepResult {
     fn write_rows<W: Write>(&self, rows: &mut csv::Writer<W>) -> csv::Result<()> {
         let keys: Vec<_> = self.axes.iter().map(|axis| text(&axis.key)).collect();
-        rows.serialize((keys, FIGURES, SETUP_COLUMNS, HARDWARE_COLUMNS))?;
+        let scaling = Vec::from_iter(self.scaling.as_ref().map(|_| "efficiency"));
+        rows.serialize((keys, FIGURES, SETUP_COLUMNS, HARDWARE_COLUMNS, &scaling))?;
         self.points.iter().try_for_each(|point| {
             let values: Vec<_> = point.settings.0.iter().map(|(_, value)| text(value)).collect();
             let times = point.mean_time.map(|time| time.parts().map(|(_, time)| Some(time)));
@@ -38,6 +39,7 @@ impl Csv for SweepResult {
                 text(&reasons.join("; ")),
                 setup_cells(&point.setup),
                 hardware_cells(point.setup.hardware),
+                vec![point.efficiency; scaling.len()],
             ))
         })
     }

@@ -155,12 +155,12 @@ fn legend(all: &[Series<'_>]) -> Markup {
     }
 }
 
-fn tenths(number: f64) -> f64 {
+pub fn tenths(number: f64) -> f64 {
     (number * 10.0).round() / 10.0
 }
 
 /// The least of 1, 2 and 5 times a power of ten that reaches `number`.
-fn round_up(number: f64) -> f64 {
+pub fn round_up(number: f64) -> f64 {
     let power = 10f64.powf(number.log10().floor());
     [1.0, 2.0, 5.0]
         .into_iter()

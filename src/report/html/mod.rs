@@ -8,6 +8,7 @@ mod drawing;
 mod parts;
 mod ranks;
 mod run;
+mod scaling;
 mod sweep;
 mod table;
 

@@ -8,10 +8,11 @@ use maud::{Markup, html};
 use super::Html;
 use super::curves::{SERIES, Series, curves, dots};
 use super::parts::{Width, card, colour_scale, note};
+use super::scaling;
 use super::table::table;
 use crate::diagnostic::excerpt;
 use crate::report::outline::{Cell, Table, point_makespan};
-use crate::study::sweep::{Axis, Point, SweepResult};
+use crate::study::sweep::{Axis, Point, RANKS, SweepResult};
 use crate::trace::CollectiveKind;
 use crate::units::Time;
 use crate::words::grouped;
@@ -31,7 +32,10 @@ impl Html for SweepResult {
     }
 
     fn charts(&self) -> Markup {
-        html! { @if let Some((fastest, _)) = self.fastest() { (Cuts::through(self, fastest).charts()) } }
+        html! {
+            (scaling::charts(self).unwrap_or_default())
+            @if let Some((fastest, _)) = self.fastest() { (Cuts::through(self, fastest).charts()) }
+        }
     }
 }
 
@@ -128,9 +132,11 @@ impl<'s> Cuts<'s> {
     }
 
     fn charts(&self) -> Markup {
+        // The number of ranks has charts of its own.
+        let curved = self.varying.iter().filter(|axis| self.sweep.axes[**axis].key != RANKS);
         let mapped = &self.varying[..self.varying.len().min(HEATMAP_AXES)];
         html! {
-            @for &axis in self.varying.iter().take(CURVE_AXES) { (self.curves(axis)) }
+            @for &axis in curved.take(CURVE_AXES) { (self.curves(axis)) }
             @for (place, &rows) in mapped.iter().enumerate() {
                 @for &columns in &mapped[place + 1..] { (self.heatmap(rows, columns)) }
             }

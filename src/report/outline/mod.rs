@@ -10,6 +10,7 @@ mod compare;
 mod diagnosis;
 mod diff;
 mod explain;
+mod extrapolation;
 mod hardware;
 mod platform;
 mod run;

@@ -4,7 +4,7 @@ use super::{Bar, Facts, Medium, Outline, Report, Section, Table, Weight, setup, 
 use crate::study::gate::Verdict;
 use crate::study::{JobResult, RankResult, RunResult};
 use crate::units::Duration;
-use crate::words::{counted, grouped, percent};
+use crate::words::{counted, grouped, percent, signed_percent};
 
 const SLOWEST_SHOWN: usize = 5;
 const COLLECTIVES_SHOWN: usize = 4;
@@ -28,6 +28,17 @@ impl RunResult {
             ),
             None => ("Makespan", self.makespan.to_string()),
         }];
+        facts.extend(
+            self.measured.filter(|time| *time > Duration::ZERO && self.stopped.is_none()).map(
+                |time| {
+                    let error = signed_percent(self.makespan.elapsed() / time - 1.0);
+                    (
+                        "Measured",
+                        format!("{time} when it was traced; the makespan differs by {error}"),
+                    )
+                },
+            ),
+        );
         facts.extend(setup::facts([&self.setup]));
         if let Some((_, trace)) = facts.iter_mut().find(|(name, _)| *name == "Trace") {
             *trace = format!("{trace}, {}", counted(totals.actions, "action"));

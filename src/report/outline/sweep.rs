@@ -4,9 +4,9 @@ use super::{
     Bar, Cell, Mark, Medium, Outline, Report, Section, Table, Troubles, hardware, setup, troubles,
 };
 use crate::study::TimeSplit;
-use crate::study::sweep::{Axis, Point, SweepResult};
+use crate::study::sweep::{Axis, Point, Scaling, SweepResult};
 use crate::units::{Duration, Time};
-use crate::words::{counted, grouped};
+use crate::words::{counted, grouped, percent};
 
 const WIDEST_GRID: usize = 10;
 
@@ -15,6 +15,7 @@ impl Report for SweepResult {
         let mut facts = setup::facts(self.points.iter().map(|point| &point.setup));
         facts.extend(self.shard.map(|shard| ("Shard", shard.to_string())));
         facts.extend(self.gates.iter().map(|gate| ("Gate", gate.clone())));
+        facts.extend(self.scaling.as_ref().map(|scaling| ("Scaling", regime(scaling))));
         facts.push(("Result", tally(self)));
         let fastest = self.fastest().map(|(point, time)| format!("{time} at {}", point.settings));
         facts.extend(fastest.map(|fastest| ("Fastest", fastest)));
@@ -30,7 +31,7 @@ impl Report for SweepResult {
         let points = match medium {
             // A page's heatmaps are its grids.
             Medium::Page => self.ranking(),
-            _ => self.grid().unwrap_or_else(|| {
+            _ => self.grid().filter(|_| self.scaling.is_none()).unwrap_or_else(|| {
                 self.listing("Makespan, and the time of the average rank", self.points.iter())
             }),
         };
@@ -96,6 +97,7 @@ impl SweepResult {
                 let ratio = point.makespan.zip(fastest).map(|(own, fastest)| own.0 / fastest);
                 Cell::optional(ratio.map(|ratio| format!("{ratio:.3}x")))
             })
+            .figure("efficiency", |point| Cell::optional(point.efficiency.map(percent)))
             .figure("compute", mean(|time| time.compute))
             .figure("point-to-point", mean(|time| time.point_to_point))
             .figure("collectives", mean(|time| time.collectives))
@@ -115,6 +117,12 @@ pub fn makespan(point: &Point) -> Cell {
         }
         (None, _) => Cell::from(point.status()).mark(Mark::Failed),
     }
+}
+
+/// `weak, from recordings of 8, 27, 64 ranks`.
+fn regime(scaling: &Scaling) -> String {
+    let counts: Vec<String> = scaling.recorded.iter().map(u32::to_string).collect();
+    format!("{}, from recordings of {} ranks", scaling.regime, counts.join(", "))
 }
 
 /// `12 points: 2 fail a gate, 1 has no result`.

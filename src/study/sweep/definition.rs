@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::{Axis, Labels, MAX_POINTS, TRACE, range};
+use super::{Axis, Labels, MAX_POINTS, RANKS, TRACE, range};
 use crate::collective::Choice;
 use crate::diagnostic::{SourceLine, excerpt};
+use crate::extrapolate::Knowledge;
 use crate::platform::Description;
 use crate::study::gate::Gate;
 use crate::study::{StudyError, StudyProblem};
@@ -17,10 +18,12 @@ use crate::trace::{CollectiveKind, ReadOptions};
 pub struct Study {
     /// The study file, if there is one.
     pub file: Option<PathBuf>,
-    /// The files of the one trace; none if the trace varies.
+    /// The files of the one trace, or the recordings if `ranks` varies; none if the trace does.
     pub trace: Vec<Setting>,
     /// How to read traces.
     pub read: ReadOptions,
+    /// What an axis of `ranks` need not fit.
+    pub known: Knowledge,
     /// Applied to every point, in order and before its own settings.
     pub fixed: Vec<Setting>,
     /// The last changes fastest.
@@ -161,6 +164,11 @@ impl Study {
             ranks: given.ranks.or(own.ranks),
             derived_bytes: given.derived_bytes.or(own.derived_bytes),
             skip_unmodelled: given.skip_unmodelled || own.skip_unmodelled,
+            traced_speed: given.traced_speed.or(own.traced_speed),
+        };
+        self.known = Knowledge {
+            sizes: flags.known.sizes.or(self.known.sizes),
+            work: flags.known.work.or(self.known.work),
         };
         self.fixed.retain(|own| {
             !flags.fixed.iter().any(|given| given.key == own.key)
@@ -198,6 +206,11 @@ impl Study {
             return Err(StudyError::from(StudyProblem::NoTrace).help(
                 "name one on the command line, or with `trace = \"PATH\"` in the study file",
             ));
+        }
+        if self.varies(TRACE) && self.varies(RANKS) {
+            let both = "`trace` and `ranks` cannot both vary".to_owned();
+            return Err(StudyError::from(StudyProblem::Malformed(both))
+                .help("name the recordings of one program as the trace, and vary `ranks`"));
         }
         if self.varied.is_empty() {
             return Err(StudyError::from(StudyProblem::NoAxis)

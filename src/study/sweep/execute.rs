@@ -33,7 +33,12 @@ impl Plan {
         let replayed = rayon::broadcast(|thread| {
             if thread.index() == 0 {
                 let of_trace = |workload| Approximation::all(workload, None);
-                lock(&approximations).extend(self.workloads.iter().flat_map(of_trace));
+                let mut all = lock(&approximations);
+                for approximation in self.workloads.iter().flat_map(of_trace) {
+                    if !all.contains(&approximation) {
+                        all.push(approximation);
+                    }
+                }
             }
             std::iter::from_fn(|| left.get(next.fetch_add(1, Ordering::Relaxed)))
                 .map(|index| self.replay(*index, &located))
@@ -47,6 +52,7 @@ impl Plan {
             shard: self.shard,
             fixed: self.study.fixed_labels(),
             axes: self.study.axes(),
+            scaling: self.scaling.clone(),
             gates: Vec::new(),
             cheapest: None,
             approximations: lock(&approximations).clone(),

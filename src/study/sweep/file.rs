@@ -49,6 +49,8 @@ pub struct StudyFile {
     /// Whether to skip calls that are not modelled, instead of refusing the trace.
     #[serde(default)]
     skip_unmodelled: bool,
+    /// The flops that a second between calls counts for, in OTF2 and DUMPI, such as "10Gf".
+    traced_speed: Option<Scalar>,
     /// SimGrid options for every point, as with --cfg.
     cfg: Option<BTreeMap<String, Values>>,
     /// What-ifs for every point, as with --set.
@@ -132,7 +134,15 @@ impl Reader<'_> {
             ranks: self.parsed(document, "ranks")?,
             derived_bytes: self.parsed(document, "derived-bytes")?,
             skip_unmodelled: self.parsed(document, "skip-unmodelled")?.unwrap_or(false),
+            traced_speed: self.parsed(document, "traced-speed")?,
         };
+        let is_unfit = study
+            .read
+            .traced_speed
+            .is_some_and(|speed| !ReadOptions::TRACED_SPEEDS.contains(&speed));
+        if let Some(speed) = document.get("traced-speed").filter(|_| is_unfit) {
+            return Err(self.error(speed, "expected a speed from 1Mf to 10Tf".to_owned()));
+        }
         let is_out_of_range = study.read.ranks.is_some_and(|n| !(1..=limits::RANKS).contains(&n));
         if let Some(ranks) = document.get("ranks").filter(|_| is_out_of_range) {
             return Err(self.error(ranks, format!("expected from 1 to {} ranks", limits::RANKS)));

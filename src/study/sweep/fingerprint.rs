@@ -44,7 +44,7 @@ impl Fingerprint {
         };
         Ok(Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            settings: digest(&format!("{:?}", (study.read, fixed, study.axes()))),
+            settings: digest(&format!("{:?}", (study.read, study.known, fixed, study.axes()))),
             files: files.par_iter().map(file).collect::<Result<_, InputError>>()?,
         })
     }

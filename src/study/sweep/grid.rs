@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use indexmap::IndexSet;
 
-use super::{Setting, Study, TRACE};
+use super::{RANKS, Setting, Study, TRACE};
 use crate::platform::{Description, Hostfile};
 use crate::scenario::{ScenarioError, Settings};
 use crate::study::{StudyError, StudyProblem};
@@ -40,7 +40,7 @@ impl Grid {
         }
         files.extend(base.files());
         let mut change = |(position, setting): (usize, &Setting)| {
-            if setting.key == TRACE {
+            if [TRACE, RANKS].contains(&setting.key.as_str()) {
                 return Ok(Change::Trace(position));
             }
             let mut changed = base.clone();
@@ -78,9 +78,10 @@ impl Grid {
         let culprit = self.at(study, index).ok().and_then(|(_, settings)| {
             let mut partial = Settings::new(settings.platform);
             let all = study.fixed.iter().chain(study.settings_at(index));
-            all.filter(|one| ![TRACE, "platform", "hostfile"].contains(&one.key.as_str())).find(
-                |one| apply(one, &mut partial).is_err() || partial.adjusted_platform().is_err(),
-            )
+            all.filter(|one| ![TRACE, RANKS, "platform", "hostfile"].contains(&one.key.as_str()))
+                .find(|one| {
+                    apply(one, &mut partial).is_err() || partial.adjusted_platform().is_err()
+                })
         });
         let point = crate::diagnostic::excerpt(&study.labels_at(index).to_string());
         error

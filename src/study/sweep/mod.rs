@@ -14,6 +14,7 @@ mod journal;
 mod plan;
 mod range;
 mod result;
+mod scaling;
 mod shard;
 
 pub use super::Labels;
@@ -23,10 +24,13 @@ pub use file::StudyFile;
 pub use journal::Journal;
 pub use plan::Plan;
 pub use result::{Axis, FailureKind, Point, PointFailure, SweepResult};
+pub use scaling::{Regime, Scaling};
 pub use shard::{Shard, merge};
 
 /// The most points that a sweep may have, over all its shards.
 pub const MAX_POINTS: usize = 200_000;
 
-/// The key that varies the trace. Every other key is one of `Settings::set`.
+/// The key that varies the trace.
 const TRACE: &str = "trace";
+/// The key that extrapolates the traces. Every other key is one of `Settings::set`.
+pub const RANKS: &str = "ranks";

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::execute::lock;
 use super::fingerprint::Fingerprint;
 use super::grid::Grid;
-use super::{Point, Setting, Shard, Study, TRACE};
+use super::{Point, RANKS, Scaling, Setting, Shard, Study, TRACE, scaling};
 use crate::scenario::{Scenario, ScenarioError};
 use crate::study::gate::Gates;
 use crate::study::{Setup, StudyError, StudyProblem};
@@ -23,6 +23,7 @@ pub struct Plan {
     /// The indexes of the points to run.
     pub(super) points: Vec<usize>,
     pub(super) workloads: Vec<Workload>,
+    pub(super) scaling: Option<Scaling>,
     pub(super) gates: Gates,
     pub(super) fingerprint: Fingerprint,
     grid: Grid,
@@ -47,7 +48,11 @@ impl Plan {
         let gates = Gates::load(study.gates.clone())?;
         gates.check_axes(&study.axes())?;
 
-        let workloads = read_workloads(&study)?;
+        let (workloads, scaling) = match study.varied.iter().find(|axis| axis.key == RANKS) {
+            Some(axis) => scaling::extrapolate(&study, axis, &mut files)
+                .map(|(workloads, scaling)| (workloads, Some(scaling)))?,
+            None => (read_workloads(&study)?, None),
+        };
         files.extend(workloads.iter().flat_map(Workload::files).map(Path::to_owned));
         let mut files: Vec<PathBuf> = files.into_iter().collect();
         let fingerprint = Fingerprint::new(&study, &files)?;
@@ -56,8 +61,18 @@ impl Plan {
         }
         files.extend(study.file.iter().cloned().chain(gates.files()));
         let warnings = Mutex::default();
-        let plan =
-            Self { study, shard, points, workloads, gates, fingerprint, grid, files, warnings };
+        let plan = Self {
+            study,
+            shard,
+            points,
+            workloads,
+            scaling,
+            gates,
+            fingerprint,
+            grid,
+            files,
+            warnings,
+        };
         plan.check_any_fits(size)?;
         plan.check_baselines()?;
         Ok(plan)

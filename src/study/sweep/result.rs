@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cheapest, Shard, TRACE};
+use super::{Cheapest, Scaling, Shard, TRACE};
 use crate::study::gate::Verdict;
 use crate::study::{Approximation, Failure, Labels, RunResult, Setup, TimeSplit};
 use crate::units::{Bytes, Time};
@@ -22,6 +22,9 @@ pub struct SweepResult {
     pub fixed: Labels,
     /// What varies.
     pub axes: Vec<Axis>,
+    /// What an axis of `ranks` was extrapolated from; absent without one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scaling: Option<Scaling>,
     /// The gates that the points were held to, in words.
     pub gates: Vec<String>,
     /// The ways in which the replays may differ from the recorded programs.
@@ -60,6 +63,9 @@ pub struct Point {
     pub messages: Option<u64>,
     /// Their bytes.
     pub bytes: Option<Bytes>,
+    /// Along an axis of `ranks`: the time that ideal scaling from the fewest would take, over its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub efficiency: Option<f64>,
     /// Why it has no figures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<PointFailure>,
@@ -162,6 +168,7 @@ impl SweepResult {
         }
         self.points = points;
         self.name_setups();
+        self.rate_efficiency();
         self
     }
 

@@ -18,5 +18,5 @@ mod vet;
 mod wait_keys;
 mod write;
 
-pub(super) use read::read;
+pub(crate) use read::read;
 pub use write::{NativeLines, NativeWriter, TaggedLines, WriteError, write_tagged};

@@ -23,20 +23,8 @@ use crate::trace::whole::{Header, Trace};
 /// Less than this on disk is scanned faster than threads pay for themselves.
 const BYTES_WORTH_THREADS: u64 = 32 << 20;
 
-impl Trace {
-    /// Reads a merged file, an index, a folder or several files. A trace whose ranks disagree on a
-    /// collective is refused.
-    pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Self, TraceError> {
-        let trace = read(paths, options).map_err(|mut errors| errors.swap_remove(0))?;
-        trace.check_collectives().map(|()| trace)
-    }
-}
-
 /// Reads every line. The errors are those of the first step that has any.
-pub(in crate::trace) fn read(
-    paths: &[PathBuf],
-    options: &ReadOptions,
-) -> Result<Trace, Vec<TraceError>> {
+pub(crate) fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Trace, Vec<TraceError>> {
     let one = |error| vec![error];
     let layout = layout::find_files(paths).map_err(one)?;
     let (tape, scanned) = scan_all(&layout.files, options).map_err(one)?;

@@ -1,0 +1,9 @@
+//! An OTF2 trace with any damage: read, checked and replayed.
+
+#![no_main]
+
+mod damage;
+
+libfuzzer_sys::fuzz_target!(|input: (u8, Vec<damage::Splice>)| damage::check(
+    "otf2", input.0, input.1
+));
