@@ -39,6 +39,7 @@ mod table;
 
 // What the replay drives, and what goes back to a real library.
 mod export;
+mod memo;
 mod schedule;
 
 pub use call::{Call, Slot, Step};
@@ -49,6 +50,7 @@ pub use error::{CollectiveError, CollectiveProblem, MAX_CALL_BYTES, MAX_SEGMENTS
 pub use export::Target;
 pub use group::Group;
 pub use library::Library;
+pub use memo::Memo;
 pub use needs::Needs;
 pub use offer::Offer;
 pub use schedule::Schedule;

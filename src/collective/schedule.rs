@@ -37,6 +37,20 @@ impl Schedule {
         self.callers.clear();
     }
 
+    pub(super) fn has_begun(&self) -> bool {
+        self.begun
+    }
+
+    /// Ends a call whose steps have come from elsewhere.
+    pub(super) fn skip(&mut self) {
+        self.begun = true;
+    }
+
+    /// Whether the last round is known to have been the call's last.
+    pub fn is_over(&self) -> bool {
+        self.begun && self.current.is_none()
+    }
+
     /// Starts `child` on the part of the call that the last round forked. It then takes the same
     /// call and selection as this one.
     pub fn fork(&mut self, child: &mut Self) {

@@ -78,6 +78,11 @@ impl Selection {
         self.room = Some(messages);
     }
 
+    /// What [`Self::set_room`] was given.
+    pub fn room(&self) -> Option<u64> {
+        self.room
+    }
+
     /// The same library with `table`, and no other choice.
     pub fn with_only(&self, table: DecisionTable) -> Self {
         let Self { library, room, .. } = *self;

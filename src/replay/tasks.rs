@@ -15,7 +15,7 @@ use super::progress::Errand;
 use super::requests::Handle;
 use super::scheduler::{Actor, Role, Scheduler, Status};
 use super::transport::{HostDiscovery, ReceiveCost};
-use crate::collective::{Call, Group, Schedule, Step};
+use crate::collective::{Call, Group, Memo, Schedule, Step};
 use crate::engine::slab::Slab;
 use crate::scenario::Scenario;
 use crate::trace::{
@@ -117,6 +117,7 @@ pub(super) struct Tasks<'r> {
     /// How many background collectives each process has begun on each communicator.
     begun: FxHashMap<(ProcessId, u32), i32>,
     discovery: HostDiscovery,
+    memo: Memo,
 }
 
 impl<'r> Tasks<'r> {
@@ -129,6 +130,7 @@ impl<'r> Tasks<'r> {
             first_actor: workload.processes() as u32,
             begun: FxHashMap::default(),
             discovery: HostDiscovery::default(),
+            memo: Memo::default(),
         }
     }
 
@@ -377,6 +379,9 @@ impl<'r> Tasks<'r> {
     /// Fills the task's steps. False when the collective is over.
     fn next_round(&mut self, id: TaskId) -> Fallible<bool> {
         let Task { assignment, schedule, steps, position, .. } = &mut self.tasks[id];
+        if schedule.is_over() {
+            return Ok(false);
+        }
         let Assignment { caller, communicator, ranks, member, .. } = *assignment;
         let hosts = &self.scenario.hosts[caller.first.index()..];
         let group = self.jobs[caller.job].1[communicator as usize]
@@ -402,7 +407,9 @@ impl<'r> Tasks<'r> {
         *position = 0;
         let knew_hosts = self.discovery.is_done(caller.process, communicator);
         let mut knows_hosts = knew_hosts;
-        let more = schedule.next_round(&call, &self.scenario.selection, &mut knows_hosts, steps);
+        let who = u64::from(caller.process.raw()) << 32 | u64::from(communicator);
+        let selection = &self.scenario.selection;
+        let more = self.memo.next_round(who, schedule, &call, selection, &mut knows_hosts, steps);
         if knows_hosts != knew_hosts {
             self.discovery.mark_done(caller.process, communicator);
         }

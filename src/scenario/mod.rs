@@ -5,6 +5,7 @@
 
 mod hosts;
 mod machine;
+mod memory;
 mod modelling;
 mod settings;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::hosts::{most_threads, place, places_needed};
+use super::memory::room_for_messages;
 use super::modelling::{Given, Modelling, nominal};
 use super::{Scenario, ScenarioError, ScenarioProblem};
 use crate::collective::{DecisionTable, Library};
@@ -157,7 +158,8 @@ impl Settings {
         let description = self.adjusted_platform()?;
         let modelling = self.modelling(&description)?;
         modelling.check_algorithms(workload)?;
-        let Modelling { model, selection, mut warnings, .. } = modelling;
+        let Modelling { model, mut selection, mut warnings, .. } = modelling;
+        selection.set_room(room_for_messages());
         let places = places_needed(workload);
         let needs = self.needs(places.max(workload.processes()), &model);
         let platform =

@@ -123,7 +123,7 @@ impl Trials<'_> {
             setup: Setup::of(self.workload, self.scenario, &outcome),
             collectives,
             tuning: tuning.transpose()?,
-            approximations: Approximation::all(self.workload, Some(&outcome)),
+            approximations: self.approximations(&outcome),
         })
     }
 

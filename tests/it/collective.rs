@@ -1,7 +1,9 @@
 //! Names, choices, limits and a few schedules worked out by hand.
 
 use mpireplay::collective::Step::{self, *};
-use mpireplay::collective::{Call, Choice, DecisionTable, Group, Library, Schedule, Selection};
+use mpireplay::collective::{
+    Call, Choice, DecisionTable, Group, Library, Memo, Schedule, Selection,
+};
 use mpireplay::trace::CollectiveKind::{self, *};
 
 use crate::collective_model::steps_of;
@@ -169,6 +171,39 @@ fn rounds_stay_short_on_many_ranks() {
             sends += round.drain(..).filter(|step| matches!(step, Isend { .. })).count();
         }
         assert_eq!(sends, messages);
+    }
+}
+
+#[test]
+fn remembered_schedules_are_those_that_would_be_worked_out_anew() {
+    let mut rng = fastrand::Rng::with_seed(7);
+    let group = Group::new([0, 0, 1, 1]);
+    for library in [Library::SimGrid, Library::OpenMpi, Library::Mpich] {
+        // Under SimGrid this selector discovers the hosts, in a rank's first call only.
+        let mut selection = named(Bcast, "mpich");
+        selection.set_library(library);
+        let (mut memo, mut hosts_known) = (Memo::default(), [false; 4]);
+        for _ in 0..3000 {
+            let (kind, rank) = (rng.choice([Bcast, Allreduce, Alltoall]).unwrap(), rng.u32(..4));
+            let call = Call {
+                root: if kind == Bcast { rng.u32(..2) } else { 0 },
+                element: rng.choice([1, 8]).unwrap(),
+                nonblocking: rng.bool(),
+                in_place: rng.bool(),
+                ..call(kind, &group, rank, rng.choice([0, 1, 8000]).unwrap())
+            };
+            let knows = &mut hosts_known[rank as usize];
+            let anew = steps_of(&call, &selection, *knows).unwrap();
+            let (mut schedule, mut round, mut all) = (Schedule::default(), Vec::new(), Vec::new());
+            let member = rank.into();
+            while memo
+                .next_round(member, &mut schedule, &call, &selection, knows, &mut round)
+                .unwrap()
+            {
+                all.append(&mut round);
+            }
+            assert_eq!(all, anew, "{library} {call:?}");
+        }
     }
 }
 

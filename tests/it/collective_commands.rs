@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::study_support::{Desk, items};
+use crate::study_support::{Desk, assert_has, items};
 
 /// A desk with `trace.txt`, in which each of `ranks` ranks makes `calls`.
 fn desk_calling(ranks: u32, calls: &[&str]) -> Desk {
@@ -164,4 +164,69 @@ fn the_printed_ompi_table_decides_as_the_selector_does() {
         assert_eq!(makespan("table=ompi.toml"), makespan("selector=ompi"));
         assert_ne!(makespan("table=ompi.toml"), makespan("selector=mpich"));
     }
+}
+
+#[test]
+fn a_large_comparison_stops_the_algorithms_that_cannot_place_on_any_number_of_threads() {
+    // 70 calls on 32 ranks are just enough for that.
+    let desk = desk_calling(32, &["barrier"; 70]);
+    let compare = |options: &str, threads: &str| -> Value {
+        let mut command = desk.command(&format!("compare trace.txt --format json {options}"));
+        let output = command.env("RAYON_NUM_THREADS", threads).output().unwrap();
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()["collectives"][0].take()
+    };
+    let (raced, whole) = (compare("", "1"), compare("--exhaustive", "2"));
+    assert_eq!(raced, compare("", "5"));
+    assert_eq!(items(&raced["algorithms"])[..3], items(&whole["algorithms"])[..3]);
+    assert!(items(&whole["slower"]).is_empty());
+    let limit = entry(&raced["slower"], "name", "ompi_doublering")["slower_than"].as_f64().unwrap();
+    assert!(limit >= 2.0 * seconds(&whole["algorithms"][0]));
+    for stopped in items(&raced["slower"]) {
+        let finished = entry(&whole["algorithms"], "name", stopped["name"].as_str().unwrap());
+        assert!(seconds(finished) > stopped["slower_than"].as_f64().unwrap());
+    }
+}
+
+#[test]
+fn three_algorithms_place_however_far_behind_they_are() {
+    // Open MPI's scan is a chain. Only doubling, which is also MPICH's, comes near the best.
+    let desk = desk_calling(128, &["scan 8 0", "barrier"].repeat(5));
+    let options = "--set mpi=openmpi --ranks-per-node 1 --collective scan";
+    let ranking = &desk.json(&format!("compare trace.txt {options}"), 0)["collectives"][0];
+    let [first, _, third, ..] = items(&ranking["algorithms"]) else { panic!("{ranking}") };
+    assert!(seconds(third) > 2.0 * seconds(first), "{ranking}");
+}
+
+#[test]
+fn algorithms_have_the_libraries_names_too() {
+    let desk = mixed();
+    let list = desk.json("algorithms allreduce", 0);
+    let names = &entry(&list["collectives"][0]["algorithms"], "name", "rdb")["libraries"];
+    let both = "recursive_doubling";
+    assert_eq!(*names, serde_json::json!({ "openmpi": both, "openmpi_number": 3, "mpich": both }));
+    let table =
+        desk.run("compare trace.txt --collective allreduce --algorithm rabenseifner", 0).out;
+    let row = table.lines().find(|line| line.contains("6 rabenseifner")).unwrap();
+    assert!(row.contains(" rab "), "{table}");
+    desk.refuses("run trace.txt --set bcast=binomial", &["`rising_binomial`", "`binomial_tree`"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_call_that_cannot_fit_in_memory_is_refused_and_stops_no_other_point() {
+    let desk = desk_calling(3000, &["allgather 8 8"]);
+    let within_4_gb = |arguments: &str| {
+        let program = env!("CARGO_BIN_EXE_mpireplay");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &format!("ulimit -v 4000000; exec \"$0\" {arguments}"), program]);
+        shell.current_dir(desk.path("")).env("RAYON_NUM_THREADS", "2").output().unwrap()
+    };
+    let run = within_4_gb("run trace.txt --set allgather=all_at_once");
+    assert_eq!(run.status.code(), Some(2));
+    let parts = ["posts 8,997,000 messages at once", "trace.txt:", "--set allgather=bruck"];
+    assert_has(&String::from_utf8_lossy(&run.stderr), &parts);
+
+    let sweep = within_4_gb("sweep trace.txt --vary allgather=all_at_once,bruck --format json");
+    let sweep: Value = serde_json::from_slice(&sweep.stdout).unwrap();
+    assert!(sweep["points"][0]["makespan"].is_null() && seconds(&sweep["points"][1]) > 0.0);
 }

@@ -150,7 +150,7 @@ fn mpirun(desk: &Desk, library: &str, program: &str, ranks: u32, flags: &[&str])
     Command::new(format!("mpicc.{library}")).arg(source).arg("-o").arg(&binary).assert().success();
     let mut command = Command::new(format!("mpirun.{library}"));
     command.current_dir(desk.path("")).args(flags).args(["-np", &ranks.to_string()]).arg(binary);
-    let output = command.timeout(Duration::from_secs(120)).output().unwrap();
+    let output = command.timeout(Duration::from_secs(60)).output().unwrap();
     eprintln!("{}", String::from_utf8_lossy(&output.stderr));
     output.status.success()
 }
@@ -221,11 +221,12 @@ fn real_mpich_runs_with_its_export() {
         assert!(run("collectives.c", 3, &flags.iter().map(String::as_str).collect::<Vec<_>>()));
     }
 
-    // MPICH gives up when it comes to an algorithm that it has never heard of. With its usual one
-    // renamed, the allreduce runs on just the rank count that has a rule.
+    // MPICH aborts if it comes to an algorithm of another collective. With that in place of its
+    // usual one, the allreduce runs on just the rank count that has a rule.
     let table = parse("allreduce = [{ ranks = 3, from = '16KiB', algorithm = 'rdb' }]").unwrap();
     let usual = "Allreduce_intra_reduce_scatter_allgather";
-    desk.write("selection.json", Target::Mpich.file(&table).replace(usual, "unheard_of"));
+    let fatal = "Bcast_intra_binomial";
+    desk.write("selection.json", Target::Mpich.file(&table).replace(usual, fatal));
     let flags = Target::Mpich.flags(&table, "selection.json");
     let one_a_node = ["-genv", "MPIR_CVAR_NOLOCAL", "1"].into_iter();
     let flags: Vec<&str> = one_a_node.chain(flags.iter().map(String::as_str)).collect();

@@ -1,12 +1,17 @@
 //! Replays of one workload that differ only in their choice of collective algorithms.
 
+mod memory;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rayon::prelude::*;
 
-use super::StudyError;
+pub(super) use self::memory::replay_beside_others;
 use super::candidates::{Candidates, CompareOptions};
 use super::census::Census;
+use super::{Approximation, StudyError};
 use crate::collective::{Choice, Library, Selection};
-use crate::replay::{Outcome, ReplayError, Watchers, replay};
+use crate::replay::{Outcome, ReplayError};
 use crate::scenario::Scenario;
 use crate::trace::{CollectiveKind, Workload};
 use crate::units::{Duration, Time};
@@ -28,6 +33,8 @@ pub struct Trials<'a> {
     pub(super) census: Census,
     pub(super) candidates: Candidates,
     progress: &'a (dyn Fn(Advance) + Sync),
+    /// Whether the links of any replay have been shared in steps.
+    in_steps: AtomicBool,
 }
 
 /// How one replay came out.
@@ -48,7 +55,15 @@ impl<'a> Trials<'a> {
     ) -> Result<Self, StudyError> {
         let census = Census::of(workload);
         let candidates = Candidates::new(options, &scenario.selection, census.kinds())?;
-        Ok(Self { workload, scenario, options, census, candidates, progress })
+        Ok(Self {
+            workload,
+            scenario,
+            options,
+            census,
+            candidates,
+            progress,
+            in_steps: AtomicBool::new(false),
+        })
     }
 
     /// The names of the algorithms to try for calls of `kind` of up to `bytes`, with those that
@@ -85,6 +100,15 @@ impl<'a> Trials<'a> {
         one.is_alias_of(other) && (one.is_default() == other.is_default() || !is_told_apart)
     }
 
+    /// What `baseline` and the replays so far have had to assume.
+    pub(super) fn approximations(&self, baseline: &Outcome) -> Vec<Approximation> {
+        let mut all = Approximation::all(self.workload, Some(baseline));
+        if self.in_steps.load(Ordering::Relaxed) && !baseline.shared_in_steps {
+            all.push(Approximation::steps());
+        }
+        all
+    }
+
     /// One replay for each selection, in parallel. None goes on past `limit`.
     pub(super) fn replay_each(
         &self,
@@ -94,9 +118,11 @@ impl<'a> Trials<'a> {
         (self.progress)(Advance::Planned(selections.len() as u64));
         let replay_with = |selection| {
             let scenario = Scenario { selection, ..self.scenario.clone() };
-            let outcome =
-                replay(self.workload, &scenario, Watchers { until: limit, ..Watchers::default() });
+            let outcome = replay_beside_others(self.workload, &scenario, limit);
             (self.progress)(Advance::Replayed);
+            if outcome.as_ref().is_ok_and(|outcome| outcome.shared_in_steps) {
+                self.in_steps.store(true, Ordering::Relaxed);
+            }
             match (outcome, limit) {
                 (Ok(outcome), Some(limit)) if outcome.stopped || outcome.makespan > limit => {
                     Trial::SlowerThan(limit)
