@@ -33,6 +33,8 @@ pub(super) struct Opening {
 pub(super) struct Ending {
     /// On the wall clock, since `MPI_Init`.
     pub measured: Duration,
+    /// The CPU time of all its events.
+    pub computed: Duration,
     /// The time between polls that was left out as waiting.
     pub left_out: Duration,
     /// How many threads it computed with.
@@ -103,8 +105,13 @@ impl Fields<'_> {
     fn event<'a>(&mut self, lists: &'a mut Lists) -> Option<Event<'a>> {
         let word = self.0.next()?;
         if word == "finalize" {
-            let (measured, left_out) = (self.time()?, self.time()?);
-            return Some(Event::Finalize(Ending { measured, left_out, threads: self.number()? }));
+            let (measured, computed, left_out) = (self.time()?, self.time()?, self.time()?);
+            return Some(Event::Finalize(Ending {
+                measured,
+                computed,
+                left_out,
+                threads: self.number()?,
+            }));
         }
         Some(Event::Call(match word {
             "wait" => Call::Wait(self.rest(&mut lists.completions, Self::completion)?),

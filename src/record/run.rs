@@ -69,12 +69,12 @@ impl Run {
     }
 
     /// The time between polls that was left out as waiting, over all ranks, if it is over a
-    /// thousandth of the time that they ran.
+    /// thousandth of their computation.
     pub fn left_out(&self) -> Option<Duration> {
         let endings = || self.logs.iter().filter_map(|log| log.ending);
         let left_out: f64 = endings().map(|ending| ending.left_out.0).sum();
-        let measured: f64 = endings().map(|ending| ending.measured.0).sum();
-        (left_out > measured / 1000.0).then_some(Duration(left_out))
+        let computed: f64 = endings().map(|ending| ending.computed.0).sum();
+        (left_out > computed / 1000.0).then_some(Duration(left_out))
     }
 }
 

@@ -16,7 +16,8 @@ struct spent {
 
 /* Since the last event: what goes into the trace, and what does unless a poll now succeeds. */
 static struct spent unlogged, doubtful;
-static int64_t left_out_ns;
+/* Since MPI_Init. */
+static int64_t computed_ns, left_out_ns;
 
 static struct {
     int polls;

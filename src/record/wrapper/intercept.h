@@ -46,6 +46,7 @@ static void open_event(void) {
     int site = lock_at_site(call.caller);
     end_loop(call.manner == WAITS ? WORKED : WAITED);
     number(unlogged.cpu), number(unlogged.blocked), number(site);
+    computed_ns += unlogged.cpu;
     unlogged = (struct spent){0, 0};
     call.logged = 1;
 }

@@ -109,8 +109,8 @@ static int64_t started;
 static int stop_recording(MPI_Comm self, int key, void *value, void *state) {
     (void)self, (void)key, (void)value, (void)state;
     if (!enter(CALLER, WAITS)) return MPI_SUCCESS;
-    EVENT(word("finalize"); number(last_reading.wall - started); number(left_out_ns);
-          number(working_threads()));
+    EVENT(word("finalize"); number(last_reading.wall - started); number(computed_ns);
+          number(left_out_ns); number(working_threads()));
     recording = 0;
     close_log();
     PMPI_Group_free(&world_group);

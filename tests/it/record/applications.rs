@@ -38,7 +38,11 @@ fn hpcc() {
 fn h5py() {
     let bench = Bench::with(&open_mpi(), "dataset.py", &[]);
     bench.record_whole(2, &format!("{PYTHON} dataset.py"));
-    assert!(bench.lines(1).contains(&"file_write_all 80000".to_owned()), "{:?}", bench.lines(1));
+    assert!(
+        bench.lines(1).contains(&"file_write_all 80000 comm=2".to_owned()),
+        "{:?}",
+        bench.lines(1)
+    );
     assert_nothing_else_assumed(&bench.replay());
 }
 

@@ -45,8 +45,8 @@ fn translated(events: &[&str]) -> Vec<String> {
     lines(&folder)
 }
 
-const END: &str = "0 0 0 finalize 1000 0 1\n";
-const WHOLE: &str = "init 2 100 101\n0 0 0 finalize 1000 0 1\n";
+const END: &str = "0 0 0 finalize 1000 0 0 1\n";
+const WHOLE: &str = "init 2 100 101\n0 0 0 finalize 1000 0 0 1\n";
 
 #[test]
 fn cpu_time_becomes_flops_at_the_stated_speed_and_blocked_time_sleep() {
@@ -61,7 +61,7 @@ fn cpu_time_becomes_flops_at_the_stated_speed_and_blocked_time_sleep() {
 
 #[test]
 fn what_the_recorder_assumed_travels_with_the_trace() {
-    let log = "init 1 100 101\n0 0 0 wait 7 1 0 0 0\n0 0 0 finalize 9000000 2000000 1\n";
+    let log = "init 1 100 101\n0 0 0 wait 7 1 0 0 0\n0 0 0 finalize 9000000 0 2000000 1\n";
     let (folder, recorder) = with_logs(&[("1/0.a", log)]);
     finish(&recorder).unwrap();
     let mut run = cargo_bin_cmd!("mpireplay");

@@ -16,8 +16,12 @@ fn assert_explained(bench: &Bench, name: &str) {
     let sites = explanation["sites"].as_array().unwrap();
     let worst = sites.iter().max_by_key(waiting).unwrap();
     assert_eq!(worst["site"], site_of(name, " waits"), "{:?}", bench.library);
+    let late = &worst["late"][0];
+    assert_eq!([&late["rank"], &late["action"]], ["1", "compute"]);
+    assert_eq!(late["site"], worst["site"]);
+    assert!(late["function"].as_str().unwrap().contains("solve"), "{late}");
     assert!(sites.iter().any(|site| site["site"] == site_of(name, " balanced")));
-    assert_eq!(bench.lines(0)[..3], ["phase 1", "barrier", "phase 2"]);
+    assert_eq!(bench.lines(0)[..3], [r#"phase "1""#, "barrier", r#"phase "2""#]);
 }
 
 #[test]
