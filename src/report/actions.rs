@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use super::csv::{io_error, text};
 use crate::analysis::{Roster, WaitMeter};
 use crate::replay::{ActionSpan, Match, Observer, Stall};
-use crate::trace::CollectiveKind::{Bcast, Gather, Gatherv, Reduce, Scatter, Scatterv};
 use crate::trace::{Action, Operation, Trace, Transfer, WindowCall};
 use crate::units::{Bytes, Duration};
 
@@ -109,11 +108,7 @@ impl Data {
                 let listed = Bytes(call.counts.iter().sum::<u64>().saturating_mul(call.element));
                 Self {
                     bytes: Some(if call.counts.is_empty() { call.bytes() } else { listed }),
-                    peer: matches!(
-                        call.kind,
-                        Bcast | Reduce | Gather | Gatherv | Scatter | Scatterv
-                    )
-                    .then(|| members[call.root as usize]),
+                    peer: call.kind.has_root().then(|| members[call.root as usize]),
                     communicator: Some(call.communicator),
                 }
             }

@@ -277,6 +277,7 @@ fn combine(a: TimeSplit, b: TimeSplit, with: fn(Duration, Duration) -> Duration)
         sleep: with(a.sleep, b.sleep),
         point_to_point: with(a.point_to_point, b.point_to_point),
         collectives: with(a.collectives, b.collectives),
+        files: with(a.files, b.files),
     }
 }
 

@@ -90,6 +90,9 @@ pub struct TimeSplit {
     pub point_to_point: Duration,
     /// In collectives, and in waiting for non-blocking ones.
     pub collectives: Duration,
+    /// In blocking reads and writes of files.
+    #[serde(default)]
+    pub files: Duration,
 }
 
 /// Figures of all ranks together.
@@ -278,16 +281,18 @@ impl TimeSplit {
             sleep: mean(|process| process.sleep),
             point_to_point: mean(|process| process.point_to_point),
             collectives: mean(|process| process.collectives),
+            files: mean(|process| process.files),
         }
     }
 
     /// Each part, with its name for people.
-    pub fn parts(&self) -> [(&'static str, Duration); 4] {
+    pub fn parts(&self) -> [(&'static str, Duration); 5] {
         [
             ("compute", self.compute),
             ("sleep", self.sleep),
             ("point-to-point", self.point_to_point),
             ("collectives", self.collectives),
+            ("files", self.files),
         ]
     }
 }

@@ -101,3 +101,12 @@ fn routing_is_priced_only_where_there_is_a_choice_of_paths() {
     assert!(prices_routing("infiniband"));
     assert!(!prices_routing("cluster"));
 }
+
+#[test]
+fn file_access() {
+    let (trace, options) = ("0 file_write 1e9", "--set files.bandwidth=100MBps");
+    let (result, saving) = remedy(trace, options, "files", "files.bandwidth");
+    assert!((saving - 0.5).abs() < 1e-6, "{saving}");
+    let run = Case::new(trace).json("run", options);
+    assert_eq!(run["totals"]["mean_time"]["files"], result["makespan"]);
+}

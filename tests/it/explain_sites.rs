@@ -117,3 +117,22 @@ fn actions_and_timelines_show_each_wait() {
     case.stdout("run", "--timeline t.paje");
     assert_has(&case.desk.read("t.paje"), &[" recv \"a.c:1\" -\n", " A r0 0.250000000 1\n"]);
 }
+
+#[test]
+fn phases_and_functions_come_from_a_recording() {
+    let rank = |rank, work| {
+        let lines = format!(
+            "site 1 solve a.c 10; phase setup; sleep 0.002; phase step; compute {work} at=1; barrier at=1"
+        );
+        lines.split("; ").map(|line| format!("{rank} {line}; ")).collect::<String>()
+    };
+    let result = explain(&Case::new(&(rank(0, "1e6") + &rank(1, "9e6"))));
+    assert_eq!(column(&result["phases"], "phase"), ["step", "setup"]);
+    let step = &result["phases"][0];
+    for (figure, ms) in [("time", 9.0), ("compute", 5.0), ("waiting", 4.0), ("critical_path", 9.0)]
+    {
+        assert_ms(&step[figure], ms);
+        assert_ms(&site(&result, "a.c:10")[figure], ms);
+    }
+    assert_eq!([&step["late"][0]["rank"], &step["late"][0]["function"]], ["1", "solve"]);
+}

@@ -206,3 +206,21 @@ fn messages_and_bytes_have_gates_of_their_own() {
         verdicts.map(|it| format!("{} {}", it["measure"], it["passed"])).collect();
     assert_eq!(verdicts.join(", "), ["\"messages\" true, \"bytes\" false"; 2].join(", "));
 }
+
+#[test]
+fn a_baseline_from_another_model_is_refused_with_the_way_to_renew_it() {
+    let desk = Desk::new();
+    desk.run("run work.txt --set mpi=mpich -o base.json", 0);
+    desk.run(&format!("run work.txt --set mpi=mpich {GATE}"), 0);
+    let told = ["model `mpich`, not `openmpi`", "run ... -o base.json", "--set mpi=mpich"];
+    desk.refuses(&format!("run work.txt --set mpi=openmpi {GATE}"), &told);
+    desk.refuses(&format!("sweep work.txt --vary mpi=mpich,openmpi {GATE}"), &told[..1]);
+}
+
+#[test]
+fn no_gate_passes_on_a_trace_that_is_cut_off_on_every_rank() {
+    let desk = Desk::new();
+    desk.run("run work.txt -o base.json", 0);
+    desk.write("work.txt", "0 init\n1 init\n0 compute 1e8\n");
+    assert_has(&desk.run(&format!("run work.txt {GATE}"), 1).err, &["unfinished"]);
+}

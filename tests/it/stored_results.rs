@@ -44,6 +44,7 @@ fn a_run_opens_whole_and_shows_its_setup() {
         let gate = format!("--baseline {baseline} --max-regression 0.01");
         desk.run(&format!("run pair.txt -p platform.xml {gate}"), 0);
         desk.run(&format!("run pair.txt -p platform.xml --set speed=x0.5 {gate}"), 1);
+        desk.refuses(&format!("run pair.txt {gate}"), &["model `simgrid`, not `openmpi`"]);
     }
 }
 

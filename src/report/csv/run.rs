@@ -18,10 +18,11 @@ impl Csv for RunResult {
             "collectives",
             "messages",
             "bytes",
+            "files",
         ];
         rows.serialize((columns, SETUP_COLUMNS))?;
         self.ranks.iter().try_for_each(|rank| {
-            let TimeSplit { compute, sleep, point_to_point, collectives } = rank.time;
+            let TimeSplit { compute, sleep, point_to_point, collectives, files } = rank.time;
             let (job, host) = (text(&self.jobs[rank.job].name), text(&rank.host));
             rows.serialize((
                 job,
@@ -34,6 +35,7 @@ impl Csv for RunResult {
                 collectives,
                 rank.messages,
                 rank.bytes,
+                files,
                 setup_cells(&self.setup),
             ))
         })

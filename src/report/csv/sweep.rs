@@ -6,7 +6,7 @@ use super::platform::{HARDWARE_COLUMNS, hardware_cells};
 use super::{Csv, SETUP_COLUMNS, setup_cells, text};
 use crate::study::sweep::SweepResult;
 
-const FIGURES: [&str; 9] = [
+const FIGURES: [&str; 10] = [
     "makespan",
     "compute",
     "sleep",
@@ -16,6 +16,7 @@ const FIGURES: [&str; 9] = [
     "bytes",
     "status",
     "reason",
+    "files",
 ];
 
 impl Csv for SweepResult {
@@ -26,17 +27,19 @@ impl Csv for SweepResult {
         self.points.iter().try_for_each(|point| {
             let values: Vec<_> = point.settings.0.iter().map(|(_, value)| text(value)).collect();
             let times = point.mean_time.map(|time| time.parts().map(|(_, time)| Some(time)));
+            let [compute, sleep, point_to_point, collectives, files] = times.unwrap_or_default();
             let failure = point.failure.iter().filter_map(|failure| failure.message.lines().next());
             let reasons: Vec<&str> =
                 failure.chain(point.breaches().map(|verdict| verdict.message.as_str())).collect();
             rows.serialize((
                 values,
                 point.makespan,
-                times.unwrap_or_default(),
+                [compute, sleep, point_to_point, collectives],
                 point.messages,
                 point.bytes,
                 point.status(),
                 text(&reasons.join("; ")),
+                files,
                 setup_cells(&point.setup),
                 hardware_cells(point.setup.hardware),
                 vec![point.efficiency; scaling.len()],

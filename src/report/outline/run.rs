@@ -75,7 +75,7 @@ impl RunResult {
 
         let mut rows = Vec::new();
         for (name, time) in parts {
-            if name != "sleep" || time > Duration::ZERO {
+            if !["sleep", "files"].contains(&name) || time > Duration::ZERO {
                 rows.push((name.to_owned(), time, Bar::of(name, time / whole)));
             }
         }

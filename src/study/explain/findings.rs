@@ -94,10 +94,12 @@ fn algorithms(explanation: &Explanation) -> Option<String> {
     let kind = actions.filter_map(|action| named(&action.name)).next()?;
     Some(match explanation.setup.mpi.parse() {
         Ok(Library::SimGrid) => format!(
-            "This is SimGrid's model of {kind}; `--set mpi=openmpi` or `mpich` runs it as a real library does."
+            "This is SimGrid's model of {kind}; `--set mpi=openmpi` or `mpich` runs it as a \
+             real library does."
         ),
         _ => format!(
-            "`compare --collective {kind}` ranks other algorithms, and says which of them your library has."
+            "`compare --collective {kind}` ranks other algorithms, and says which of them your \
+             library has."
         ),
     })
 }

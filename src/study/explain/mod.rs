@@ -9,6 +9,7 @@ mod tolerance;
 mod what_if;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -148,6 +149,8 @@ struct Bench<'a> {
     workload: &'a Workload,
     settings: &'a Settings,
     progress: &'a (dyn Fn() + Sync),
+    /// Whether any of them has shared its links in steps.
+    has_stepped: AtomicBool,
 }
 
 impl Bench<'_> {
@@ -162,6 +165,7 @@ impl Bench<'_> {
         let scenario = settings.scenario(self.workload)?;
         let outcome = simulate(self.workload, &scenario, Watchers::default()).map_err(blame)?;
         (self.progress)();
+        self.has_stepped.fetch_or(outcome.shared_in_steps, Ordering::Relaxed);
         Ok(outcome)
     }
 
@@ -179,7 +183,7 @@ pub fn explain<'a>(
     scenario: &'a Scenario,
     options: ExplainOptions<'_>,
 ) -> Result<Explained<'a>, ExplainError> {
-    let bench = Bench { workload, settings, progress: options.progress };
+    let bench = Bench { workload, settings, progress: options.progress, has_stepped: false.into() };
     let real = simulate(workload, scenario, Watchers::default())?;
     (options.progress)();
     let (makespan, setup) = (real.makespan, Setup::of(workload, scenario, &real));
@@ -219,6 +223,10 @@ pub fn explain<'a>(
         }
     }
     what_if.sort_by(|a, b| a.makespan.0.total_cmp(&b.makespan.0));
+
+    if bench.has_stepped.into_inner() && !real.shared_in_steps {
+        run.approximations.push(Approximation::steps());
+    }
 
     let mut explanation = Explanation {
         schema: SCHEMA,
