@@ -47,7 +47,7 @@ fn a_failed_run_leaves_every_file_as_it_was() {
 #[test]
 fn a_deadlock_says_who_waits_for_whom() {
     let desk = desk_with("0 recv 1 0 8 6; 1 compute 1e6; 1 location lu.c 40; 1 send 2 0 1e6 6; 1 send 0 0 8 6; 1 recv 2 0 1e6 6;
-                          2 isend 1 0 1e6 6; 2 wait 2 1 0; 2 recv 1 0 1e6 6; 3 init");
+                          2 isend 1 0 1e6 6; 2 wait 2 1 0; 2 recv 1 0 1e6 6; 3 sleep 0");
     let expected = "error: deadlock at 1.000 ms: 3 of 4 ranks can never go on
   rank 1 waits in `send 2 0 1e6 6` (t.txt:4), called at lu.c:40, for rank 2
   rank 2 waits in `wait 2 1 0` (t.txt:8) for rank 1, to complete `isend 1 0 1e6 6` (t.txt:7)

@@ -45,7 +45,7 @@ pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
         ]
     });
     let groups = RankGroups::new(drawing.roster, lane_ranks);
-    let mut data = json!({
+    let heading = json!({
         "makespan": makespan,
         "ticks": TICKS,
         "occupations": OCCUPATIONS,
@@ -55,13 +55,12 @@ pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
         "thinned": drawing.is_thinned,
     });
     let mut remarks = Vec::new();
-    match &lanes {
-        Lanes::Actions(lanes) => (data["spans"], data["names"]) = spans(lanes, tick),
+    let lane_data = match &lanes {
+        Lanes::Actions(lanes) => spans(lanes, tick),
         Lanes::Shares(lanes) => {
             let percents = |lane: &Vec<[f64; 4]>| {
                 lane.iter().flatten().map(|share| (share * 100.0).round() as u8).collect::<Vec<_>>()
             };
-            data["shares"] = lanes.iter().map(percents).collect();
             let slice: Duration = makespan.elapsed() / lanes[0].len() as f64;
             let ranks = if lane_ranks > 1 {
                 format!(" of {} ranks", grouped(lane_ranks.into()))
@@ -69,8 +68,10 @@ pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
                 String::new()
             };
             remarks.push(format!("This run is shown as averages{ranks} over {slice}; run --timeline writes every action."));
+            LaneData::Shares { shares: lanes.iter().map(percents).collect() }
         }
-    }
+    };
+    let data = TimelineData { heading, lanes: lane_data };
     remarks.extend(
         drawing.is_thinned.then(|| "The critical path is shown as an even sample.".to_owned()),
     );
@@ -88,7 +89,7 @@ pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
             output #window {}
             div.controls { @for (command, sign, name) in buttons { button data-command=(command) aria-label=(name) title=(name) { (sign) } } }
         }
-        canvas #timeline tabindex="0" role="application" aria-label="What each rank does over time" data-timeline=(data.to_string()) {}
+        canvas #timeline tabindex="0" role="application" aria-label="What each rank does over time" data-timeline=(serde_json::to_string(&data).unwrap_or_default()) {}
         output #picked {}
         (groups.key())
         @if !remarks.is_empty() { (note(&remarks.join(" "))) }
@@ -97,9 +98,25 @@ pub fn timeline(drawing: &Drawing<'_>, makespan: Time) -> Markup {
     card("Timeline", Width::Whole, body)
 }
 
+#[derive(serde::Serialize)]
+struct TimelineData {
+    #[serde(flatten)]
+    heading: Value,
+    #[serde(flatten)]
+    lanes: LaneData,
+}
+
+/// Up to a million numbers, each of which would take 72 bytes as a [`Value`].
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+enum LaneData {
+    Actions { spans: Vec<Vec<i64>>, names: Vec<(&'static str, u8)> },
+    Shares { shares: Vec<Vec<u8>> },
+}
+
 /// For each lane its start, then the length and the name's number of each action; and the names,
 /// each with its occupation.
-fn spans(lanes: &[Vec<Span>], tick: impl Fn(Time) -> i64) -> (Value, Value) {
+fn spans(lanes: &[Vec<Span>], tick: impl Fn(Time) -> i64) -> LaneData {
     let mut names = IndexSet::new();
     let mut lane = |spans: &Vec<Span>| {
         let mut numbers = vec![spans.first().map_or(0, |span| tick(span.start))];
@@ -109,7 +126,7 @@ fn spans(lanes: &[Vec<Span>], tick: impl Fn(Time) -> i64) -> (Value, Value) {
         }
         numbers
     };
-    (lanes.iter().map(&mut lane).collect(), json!(Vec::from_iter(names)))
+    LaneData::Actions { spans: lanes.iter().map(&mut lane).collect(), names: Vec::from_iter(names) }
 }
 
 pub fn matrix(drawing: &Drawing<'_>) -> Markup {
