@@ -48,7 +48,7 @@ pub use stored::Stored;
 pub use timeline::{TimelinePlan, Track, Tracks};
 pub use trials::{Advance, Trials};
 pub use tune::{Export, Tuning};
-pub use usage::{LateRank, PhaseTime, SiteTime, Times};
+pub use usage::{LateRank, PhaseTime, SiteTime, Times, without_folders};
 
 use crate::replay::{self, Outcome, Watchers};
 use crate::scenario::Scenario;

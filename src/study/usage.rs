@@ -11,6 +11,11 @@ use crate::units::Duration;
 /// How many causes of its waits a part of the program lists.
 const LATE_LISTED: usize = 5;
 
+/// A site as people are shown it: `solver.c:42` for `/src/app/solver.c:42`.
+pub fn without_folders(site: &str) -> &str {
+    site.rsplit_once('/').map_or(site, |(_, name)| name)
+}
+
 /// The time at one place in the program's source.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SiteTime {
@@ -103,10 +108,11 @@ impl LateRank {
 
     /// `compute between a.c:10 and a.c:42 (solve)`.
     pub fn code(&self) -> String {
-        let place = match (&self.after, &self.site) {
-            (Some(after), Some(site)) if after != site => format!(" between {after} and {site}"),
-            (_, Some(site)) => format!(" at {site}"),
-            (_, None) => String::new(),
+        let place = match [&self.after, &self.site].map(|site| site.as_deref().map(without_folders))
+        {
+            [Some(after), Some(site)] if after != site => format!(" between {after} and {site}"),
+            [_, Some(site)] => format!(" at {site}"),
+            [_, None] => String::new(),
         };
         let function = self.function.as_ref().map(|function| format!(" ({function})"));
         format!("{}{place}{}", self.action, function.unwrap_or_default())

@@ -136,3 +136,24 @@ fn phases_and_functions_come_from_a_recording() {
     }
     assert_eq!([&step["late"][0]["rank"], &step["late"][0]["function"]], ["1", "solve"]);
 }
+
+#[test]
+fn diff_follows_sites_to_other_lines_and_folders() {
+    let recording = |file: &str, lines: &[(u32, &str)]| {
+        let action = |(id, (line, work)): (usize, &(u32, &str))| {
+            format!("0 site {id} solve {file} {line}; 0 compute {work} at={id}; ")
+        };
+        let trace: String = lines.iter().enumerate().map(action).collect();
+        Case::new(&trace).stdout("run", "--format json")
+    };
+    let desk = Case::new("").desk;
+    desk.write("old.json", recording("/one/a.c", &[(8, "5e6"), (20, "1e6")]));
+    desk.write("moved.json", recording("/two/a.c", &[(11, "5e6"), (23, "3e6")]));
+    desk.write("added.json", recording("/two/a.c", &[(8, "5e6"), (15, "2e6"), (20, "1e6")]));
+    for (new, grown) in [("moved", "/two/a.c:23"), ("added", "/two/a.c:15")] {
+        let sites = &desk.json(&format!("diff old.json {new}.json"), 0)["sites"];
+        assert_eq!(sites[0]["name"], grown);
+        assert_ms(&sites[0]["compute"], 2.0);
+        assert_ms(&sites[1]["change"], 0.0);
+    }
+}

@@ -40,3 +40,10 @@ fn a_run_and_a_point_with_the_same_settings_have_the_same_setup() {
         json!({"map": "cyclic", "smpi/os": "0:1e-6:0", "latency": "2us x2", "allreduce": "rdb"});
     assert_eq!(run["setup"]["settings"], settings);
 }
+
+#[test]
+fn a_sweep_of_a_network_that_is_not_used_names_no_fastest_point() {
+    let line = "sweep gather.txt -p infiniband --vary bandwidth=200Gbps,400Gbps";
+    let told = ["3 ranks on 1 node; no message crosses the network", "none: every point takes"];
+    assert_has(&Desk::new().run(line, 0).out, &told);
+}

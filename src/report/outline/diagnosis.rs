@@ -50,7 +50,7 @@ impl Diagnosis {
             })
             .figure("time", |step| step.time)
             .text("line", |step| Cell::optional(step.at.as_ref()).hint(step.line.as_ref()))
-            .text("source", |step| Cell::optional(step.location.as_ref()))
+            .text("source", |step| usage::site_cell(step.location.as_ref()))
             .page_bar(|step| Bar::split(step.breakdown.parts(), steps[0].time));
         Section::new("Longest steps of the critical path").table(table)
     }

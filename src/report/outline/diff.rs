@@ -1,6 +1,6 @@
 //! A diff: the total first, then where the change comes from.
 
-use super::{Bar, Cell, Medium, Outline, Report, Section, Table, TableOf, setup};
+use super::{Bar, Cell, Medium, Outline, Report, Section, Table, TableOf, setup, usage};
 use crate::study::TimeSplit;
 use crate::study::diff::{Change, Diff, NamedChange, PartChange, PointChange, RankChange};
 use crate::units::Duration;
@@ -21,8 +21,8 @@ impl Report for Diff {
         Outline::new("Difference", facts)
             .with(self.conditions_that_differ())
             .with(self.time_by_kind())
-            .with(changed_parts("site", &self.sites))
-            .with(changed_parts("phase", &self.phases))
+            .with(changed_parts("site", &self.sites, |site| usage::site_cell(Some(&site.name))))
+            .with(changed_parts("phase", &self.phases, |phase| Cell::from(&phase.name)))
             .with(self.changed_ranks())
             .with(self.changed_points())
             .with(Section::approximations(&self.approximations))
@@ -115,7 +115,7 @@ impl Diff {
 }
 
 /// Waiting follows from changes elsewhere, so it counts for the order only among equals.
-fn changed_parts(noun: &str, parts: &[PartChange]) -> Section {
+fn changed_parts(noun: &str, parts: &[PartChange], name: fn(&PartChange) -> Cell) -> Section {
     let weight = |part: &PartChange| [part.growth(), part.waiting].map(|time| time.0.abs());
     let mut changed: Vec<&PartChange> = parts.iter().collect();
     changed.retain(|part| {
@@ -124,7 +124,7 @@ fn changed_parts(noun: &str, parts: &[PartChange]) -> Section {
     changed.sort_by(|a, b| weight(b).partial_cmp(&weight(a)).unwrap_or(std::cmp::Ordering::Equal));
     let title = title(changed.len(), parts.len(), noun, PARTS_SHOWN);
     let table = Table::of(changed.into_iter().take(PARTS_SHOWN))
-        .text(noun, |part| &part.name)
+        .text(noun, name)
         .text("function", |part| Cell::optional(part.function.as_ref()))
         .figure("old", |part| or_absent(part.time.old, "absent"))
         .figure("new", |part| or_absent(part.time.new, "absent"));

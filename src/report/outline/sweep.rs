@@ -17,7 +17,13 @@ impl Report for SweepResult {
         facts.extend(self.gates.iter().map(|gate| ("Gate", gate.clone())));
         facts.extend(self.scaling.as_ref().map(|scaling| ("Scaling", regime(scaling))));
         facts.push(("Result", tally(self)));
-        let fastest = self.fastest().map(|(point, time)| format!("{time} at {}", point.settings));
+        let fastest = self.fastest().map(|(point, time)| {
+            let is_tied = |other: &Point| other.makespan == Some(time);
+            match self.points.len() > 1 && self.points.iter().all(is_tied) {
+                true => format!("none: every point takes {time}"),
+                false => format!("{time} at {}", point.settings),
+            }
+        });
         facts.extend(fastest.map(|fastest| ("Fastest", fastest)));
         facts.extend(hardware::cheapest(self).map(|cheapest| ("Cheapest", cheapest)));
 

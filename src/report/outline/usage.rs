@@ -1,7 +1,7 @@
 //! Where in the program the time goes, and who makes others wait.
 
 use super::{Bar, Cell, Section, Table, TableOf};
-use crate::study::{LateRank, PhaseTime, SiteTime, Times};
+use crate::study::{LateRank, PhaseTime, SiteTime, Times, without_folders};
 use crate::units::Duration;
 use crate::words::percent;
 
@@ -9,10 +9,15 @@ const SITES_SHOWN: usize = 10;
 const PHASES_SHOWN: usize = 20;
 const WAITS_SHOWN: usize = 5;
 
+/// A page shows the whole path on pointing at it.
+pub(super) fn site_cell(site: Option<&String>) -> Cell {
+    Cell::optional(site.map(|site| without_folders(site))).hint(site)
+}
+
 /// Nothing, for a trace without sites.
 pub(super) fn sites(sites: &[SiteTime], makespan: Duration) -> Section {
     let table = Table::of(sites.iter().take(SITES_SHOWN))
-        .text("site", |site| &site.site)
+        .text("site", |site| site_cell(Some(&site.site)))
         .text("function", |site| Cell::optional(site.function.as_ref()))
         .text("call", |site| Cell::optional(site.call.as_ref()));
     Section::new("Time of the average rank by site")
@@ -54,7 +59,7 @@ pub(super) fn late_ranks(sites: &[SiteTime], late: &[LateRank], makespan: Durati
     }
     rows.sort_by(|(_, a), (_, b)| b.waiting.0.total_cmp(&a.waiting.0));
     let table = Table::of(rows.into_iter().take(WAITS_SHOWN))
-        .text("waits at", |(site, _)| Cell::optional(site.map(|site| &site.site)))
+        .text("waits at", |(site, _)| site_cell(site.map(|site| &site.site)))
         .figure("waiting", |(_, late)| late.waiting)
         .figure("share", |(_, late)| percent(late.waiting / makespan))
         .text("for rank", |(_, late)| &late.rank)

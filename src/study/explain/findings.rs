@@ -3,6 +3,7 @@
 use super::what_if::{FASTER_CORES, IDEAL_NETWORK, NO_CONTENTION};
 use super::{Diagnosis, Explanation, WhatIf};
 use crate::collective::Library;
+use crate::study::without_folders;
 use crate::trace::CollectiveKind;
 use crate::units::{Duration, Time};
 
@@ -156,7 +157,7 @@ impl Diagnosis {
         {
             sentences.push(format!(
                 "{} accounts for {} of the path.",
-                place.name,
+                without_folders(&place.name),
                 percent(share(place.time))
             ));
         }
@@ -217,7 +218,7 @@ impl Diagnosis {
         Some(format!(
             "The {} at {} waits for {} of the run, most of all for rank {}, which is late in {}.",
             site.call.as_deref().unwrap_or("call"),
-            site.site,
+            without_folders(&site.site),
             percent(share(site.times.waiting)),
             late.rank,
             late.code()

@@ -1,5 +1,7 @@
 //! What changed between two stored results.
 
+mod parts;
+
 use std::collections::BTreeSet;
 use std::hash::Hash;
 
@@ -7,11 +9,13 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use parts::PartChange;
+
 pub use super::Condition;
 use super::sweep::{Labels, Point, SweepResult};
 use super::{
     Approximation, RankResult, RunResult, SCHEMA, Setup, Stored, StudyError, StudyProblem,
-    TimeSplit, Times,
+    TimeSplit,
 };
 use crate::units::{Duration, Time};
 
@@ -70,57 +74,6 @@ pub struct NamedChange {
     /// How it changed.
     #[serde(flatten)]
     pub time: Change,
-}
-
-/// The change in the time of the average rank at one site, or in one phase.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct PartChange {
-    /// The site or the phase.
-    pub name: String,
-    /// The function that holds the site.
-    pub function: Option<String>,
-    /// All of the time there.
-    #[serde(flatten)]
-    pub time: Change,
-    /// The computing there, new less old.
-    pub compute: Duration,
-    /// The waiting there, new less old.
-    pub waiting: Duration,
-}
-
-impl PartChange {
-    /// By how much its time grew, apart from waiting, which other code causes.
-    pub fn growth(&self) -> Duration {
-        self.time.new.unwrap_or_default() - self.time.old.unwrap_or_default() - self.waiting
-    }
-
-    /// Pairs the parts of two runs by name. None, unless both runs have some.
-    fn all<'r, T>(
-        old: &'r [T],
-        new: &'r [T],
-        describe: fn(&T) -> (&String, Option<&String>, &Times),
-    ) -> Vec<Self> {
-        if old.is_empty() || new.is_empty() {
-            return Vec::new();
-        }
-        let change = |((name, function), parts): ((&String, Option<&String>), [Option<&T>; 2])| {
-            let [old, new] = parts.map(|part| part.map(|part| describe(part).2));
-            let gain = |figure: fn(&Times) -> Duration| {
-                new.map(figure).unwrap_or_default() - old.map(figure).unwrap_or_default()
-            };
-            Self {
-                name: name.clone(),
-                function: function.cloned(),
-                time: Change::new(old.map(|times| times.time), new.map(|times| times.time)),
-                compute: gain(|times| times.compute),
-                waiting: gain(|times| times.waiting),
-            }
-        };
-        let pairs = pair(old, new, |part| (describe(part).0, describe(part).1));
-        let mut changes: Vec<Self> = pairs.into_iter().map(change).collect();
-        changes.sort_by(|a, b| b.growth().0.total_cmp(&a.growth().0));
-        changes
-    }
 }
 
 /// The change in one rank.
@@ -200,10 +153,8 @@ impl Diff {
             makespan: Change::between(old.makespan.elapsed(), new.makespan.elapsed()),
             kinds: kinds(old.totals.mean_time, new.totals.mean_time),
             collectives: names.into_iter().map(collective).collect(),
-            sites: PartChange::all(&old.sites, &new.sites, |it| {
-                (&it.site, it.function.as_ref(), &it.times)
-            }),
-            phases: PartChange::all(&old.phases, &new.phases, |it| (&it.phase, None, &it.times)),
+            sites: PartChange::of_sites(&old.sites, &new.sites),
+            phases: PartChange::of_phases(&old.phases, &new.phases),
             ranks: ranks.into_iter().map(rank).collect(),
             approximations: union(&old.approximations, &new.approximations),
             ..Self::default()
