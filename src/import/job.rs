@@ -186,6 +186,13 @@ impl Job<'_> {
     /// A call that the builder refuses has no line to show, so its rank's file is named.
     fn blame_all(&self, faults: Vec<Fault>) -> Vec<TraceError> {
         let blame = |Fault { error, actions }| match actions.first() {
+            Some(action) if matches!(*error.problem, TraceProblem::UndecidedSource(_)) => {
+                let sign = format!(
+                    "a receive of rank {} has no status, and the messages sent to it do not tell MPI_ANY_SOURCE from MPI_PROC_NULL",
+                    action.rank
+                );
+                self.incomplete(sign)
+            }
             Some(action) => {
                 let (rank, file) = (action.rank, self.rank_files[action.rank as usize].clone());
                 ImportProblem::BadCall { rank, file, cause: *error.problem }.help(&self.advice)

@@ -200,9 +200,9 @@ fn functions_become_sites() {
                 amount.0;
         }
     }
-    assert_eq!(flops.keys().collect::<Vec<_>>(), ["main heat.c:60", "relax heat.c:70"]);
-    // Each of the ten calls of `relax` takes from 20 to 21 microseconds, and gains what little is near.
-    assert!((2.0e6..2.3e6).contains(&flops["relax heat.c:70"]), "{flops:?}");
+    assert_eq!(flops.keys().collect::<Vec<_>>(), ["main heat.c:60", "mpi_relax heat.c:70"]);
+    // Each of the ten calls of `mpi_relax` takes from 20 to 21 microseconds, and gains what little is near.
+    assert!((2.0e6..2.3e6).contains(&flops["mpi_relax heat.c:70"]), "{flops:?}");
 }
 
 #[test]
@@ -285,4 +285,82 @@ fn formats_that_are_not_read_are_named() {
         let said = mpireplay("run", &desk.path(name), "", 2).err;
         assert!(said.contains(&format!("{name} is {expected}")), "{said}");
     }
+}
+
+#[test]
+fn mpich_s_null_source_is_told_from_any_source_by_counting() {
+    // MPICH's `MPI_PROC_NULL` is -1, like any source, where Open MPI's is -2.
+    let desk = Desk::new();
+    copy(&sample("dumpi13-bare"), &desk.path("mpich"));
+    let mut replaced = 0;
+    for file in desk.path("mpich").read_dir().unwrap().map(|file| file.unwrap().path()) {
+        let mut bytes = fs::read(&file).unwrap();
+        while let Some(at) = bytes.windows(4).position(|number| number == (-2i32).to_be_bytes()) {
+            bytes[at + 3] = 0xff;
+            replaced += 1;
+        }
+        fs::write(file, bytes).unwrap();
+    }
+    assert_eq!(replaced, 4);
+    let [ours, theirs] = [desk.path("mpich"), sample("dumpi13-bare")]
+        .map(|trace| mpireplay("convert", &trace, "", 0).out);
+    assert_eq!(ours, theirs);
+}
+
+/// The file of a rank that makes one call a second, each in no time. Fields are in hexadecimal.
+fn dumpi_file(records: &[(u16, &str)], untraced: usize) -> Vec<u8> {
+    let bytes = |fields: &str| -> Vec<u8> {
+        let digits = fields.replace(' ', "");
+        (0..digits.len())
+            .step_by(2)
+            .map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap())
+            .collect()
+    };
+    let magic = "ffaadd44554d5049";
+    let mut file = bytes(&format!("{magic} 00000000 00000000"));
+    for (second, (id, fields)) in records.iter().enumerate() {
+        file.extend(bytes(&format!(
+            "{id:04x} 08 {second:04x} 00000000 {second:04x} 00000000 {fields}"
+        )));
+    }
+    file.extend(bytes("0125"));
+    let (header, mut counts) = (file.len(), vec![0; 8 + 8 * 291]);
+    counts[8 + 4 * (291 + untraced) + 3] = 1;
+    // The version, then the function `solve` at address 7, then the footer.
+    file.extend(bytes("0d0000 00000001 0000000000000007 0005 736f6c7665"));
+    let footer = file.len();
+    file.extend(counts);
+    let index = [0, header + 3, 0, header, 8, footer, 0].map(|offset| format!("{offset:016x}"));
+    [file, bytes(magic), bytes(&index.concat())].concat()
+}
+
+#[test]
+fn dumpi_has_files_functions_and_untraced_copies_of_the_world() {
+    const COMM_DUP: usize = 84;
+    let records = [
+        (291, "0000000000000007"),
+        (230, "0002 00000001 66 01 0001 0002"),
+        (245, "0002 0000000000000000 00000064 000e"),
+        (269, "0002 0000000a 0009"),
+        (270, "0002"),
+        (231, "0002"),
+        (292, "0000000000000007"),
+        (52, "0004"),
+    ];
+    let desk = Desk::new();
+    desk.write("one.meta", "numprocs=1\nfileprefix=one\n");
+    desk.write("one-0000.bin", dumpi_file(&records, COMM_DUP));
+    let text = desk.run("convert one.meta --traced-speed 1Mf", 0).out;
+    let parts = [
+        "site 0 solve",
+        "file_write_all 800 at=0",
+        "ifile_read_all 40",
+        "0 barrier\n",
+        "copy-of-world",
+        "measured 7",
+    ];
+    crate::study_support::assert_has(&text, &parts);
+
+    desk.write("one-0000.bin", dumpi_file(&records, 0));
+    desk.refuses("run one.meta", &["DUMPI 13.0.0 did not record the making of a communicator"]);
 }

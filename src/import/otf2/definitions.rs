@@ -11,11 +11,13 @@ use nom::number::complete::u8 as byte;
 use rustc_hash::FxHashMap;
 
 use super::anchor::Anchor;
-use super::encoding::{Order, Parsed, UNDEFINED, for_each_record, text};
+use super::encoding::{Order, Parsed, UNDEFINED, for_each_definition, text};
 use crate::diagnostic::excerpt;
 use crate::trace::{Position, Site, TraceError};
 
 const CPU_THREAD: u8 = 1;
+const USER_PARADIGM: u8 = 1;
+const COMPILER_PARADIGM: u8 = 2;
 const MPI_PARADIGM: u8 = 4;
 
 #[derive(Debug, Default)]
@@ -70,6 +72,7 @@ pub(super) struct Context {
 struct Region {
     name: u32,
     start: Option<SourceLine>,
+    paradigm: Option<u8>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -81,16 +84,10 @@ struct SourceLine {
 impl Definitions {
     pub fn read(anchor: &Anchor) -> Result<Self, TraceError> {
         let mut definitions = Self::default();
-        for_each_record(
-            &anchor.global_definitions(),
-            anchor.definition_chunk_bytes,
-            |order, record, input| {
-                let (rest, fields) = order.fields(input)?;
-                definitions.define(order, record, fields)?;
-                Ok((rest, ()))
-            },
-            |(), _| Ok::<_, TraceError>(()),
-        )?;
+        let (path, chunk_bytes) = (anchor.global_definitions(), anchor.definition_chunk_bytes);
+        for_each_definition(&path, chunk_bytes, |order, record, fields| {
+            definitions.define(order, record, fields)
+        })?;
         Ok(definitions)
     }
 
@@ -110,10 +107,13 @@ impl Definitions {
                 }
             }
             15 => {
-                let (_, (region, name, rest)) = (id, id, opt((id, byte, id, id))).parse(fields)?;
+                let (rest, (region, name, source)) =
+                    (id, id, opt((id, byte, id, id))).parse(fields)?;
+                let (_, newer) = opt((id, id, byte, byte)).parse(rest)?;
                 let start =
-                    rest.map(|(_description, _role, file, number)| SourceLine { file, number });
-                self.regions.insert(region, Region { name, start });
+                    source.map(|(_description, _kind, file, number)| SourceLine { file, number });
+                let paradigm = newer.map(|(_end, _canonical_name, _role, paradigm)| paradigm);
+                self.regions.insert(region, Region { name, start, paradigm });
             }
             18 => _ = self.define_group(order, fields)?,
             22 => {
@@ -176,6 +176,12 @@ impl Definitions {
 
     pub fn region_name(&self, region: u32) -> Option<&str> {
         Some(self.string(self.regions.get(&region)?.name))
+    }
+
+    /// Whether the region is said to be instrumented by the user or by the compiler.
+    pub fn is_instrumented(&self, region: u32) -> bool {
+        let paradigm = self.regions.get(&region).and_then(|region| region.paradigm);
+        matches!(paradigm, Some(USER_PARADIGM | COMPILER_PARADIGM))
     }
 
     /// The function of `region`, at `source_line` if that is defined, and else where it starts.

@@ -134,6 +134,23 @@ pub(super) fn for_each_record<T, E: From<TraceError>>(
     }
 }
 
+/// Gives `define` the id and the fields of each record in a file of definitions.
+pub(super) fn for_each_definition(
+    path: &Path,
+    chunk_bytes: u64,
+    mut define: impl FnMut(Order, u8, &[u8]) -> Result<(), nom::Err<()>>,
+) -> Result<(), TraceError> {
+    for_each_record(
+        path,
+        chunk_bytes,
+        |order, record, input| {
+            let (rest, fields) = order.fields(input)?;
+            define(order, record, fields).map(|()| (rest, ()))
+        },
+        |(), _| Ok(()),
+    )
+}
+
 /// A last chunk without the mark that ends a file explains a bad record better than damage does.
 #[cold]
 fn unparsed(path: &Path, id: u8, offset: u64, chunk: &[u8], is_last: bool) -> TraceError {

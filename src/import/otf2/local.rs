@@ -6,7 +6,7 @@ use nom::number::complete::u8 as byte;
 use rustc_hash::FxHashMap;
 
 use super::anchor::Anchor;
-use super::encoding::{Order, for_each_record};
+use super::encoding::{Order, for_each_definition};
 use crate::trace::TraceError;
 
 #[derive(Debug, Default)]
@@ -36,16 +36,9 @@ impl LocalDefinitions {
     pub fn read(anchor: &Anchor, location: u64) -> Result<Self, TraceError> {
         let (path, mut definitions) = (anchor.local_definitions(location), Self::default());
         if path.exists() {
-            for_each_record(
-                &path,
-                anchor.definition_chunk_bytes,
-                |order, record, input| {
-                    let (rest, fields) = order.fields(input)?;
-                    definitions.define(order, record, fields)?;
-                    Ok((rest, ()))
-                },
-                |(), _| Ok::<_, TraceError>(()),
-            )?;
+            for_each_definition(&path, anchor.definition_chunk_bytes, |order, record, fields| {
+                definitions.define(order, record, fields)
+            })?;
         }
         Ok(definitions)
     }

@@ -240,6 +240,9 @@ impl<'a> Rank<'a, '_, '_> {
         };
         let name = definitions.region_name(region);
         let role = Role::of(name.ok_or_else(|| self.feed.damaged("the region is not defined"))?);
+        // A program may have an `mpi_exchange` of its own. Only Score-P tells such a one apart.
+        let is_own = self.writer() == Writer::ScoreP && definitions.is_instrumented(region);
+        let role = role.filter(|_| !is_own);
         let site = match role {
             None => definitions.site(region, UNDEFINED),
             Some(_) => context
