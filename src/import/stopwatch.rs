@@ -106,8 +106,9 @@ impl Stopwatch {
         }
     }
 
-    /// How long the rank has run with the tracer on.
+    /// How long the rank has run with the tracer on, to the nanosecond.
     pub fn measured(&self) -> Duration {
-        Duration(self.start.map_or(0.0, |start| (self.now - start - self.unmeasured).max(0.0)))
+        let seconds = self.start.map_or(0.0, |start| (self.now - start - self.unmeasured).max(0.0));
+        Duration((seconds * 1e9).round() / 1e9)
     }
 }

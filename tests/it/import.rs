@@ -302,9 +302,9 @@ fn mpich_s_null_source_is_told_from_any_source_by_counting() {
         fs::write(file, bytes).unwrap();
     }
     assert_eq!(replaced, 4);
-    let [ours, theirs] = [desk.path("mpich"), sample("dumpi13-bare")]
-        .map(|trace| mpireplay("convert", &trace, "", 0).out);
-    assert_eq!(ours, theirs);
+    let [mpich, open_mpi] =
+        [desk.path("mpich"), sample("dumpi13-bare")].map(|trace| json("run", &trace, ""));
+    assert_eq!(mpich["ranks"], open_mpi["ranks"]);
 }
 
 /// The file of a rank that makes one call a second, each in no time. Fields are in hexadecimal.
