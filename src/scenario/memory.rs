@@ -23,12 +23,12 @@ pub(super) fn room_for_messages() -> u64 {
 }
 
 /// What `ulimit -v` allows.
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 fn address_space() -> Option<u64> {
     rustix::process::getrlimit(rustix::process::Resource::As).current
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(unix))]
 fn address_space() -> Option<u64> {
     None
 }

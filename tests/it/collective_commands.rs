@@ -83,7 +83,8 @@ fn named_algorithms_are_tried_against_the_current_one() {
 #[test]
 fn nonblocking_calls_tell_the_default_from_its_alias() {
     let desk = desk_calling(8, &["ibcast 1000000 0 req=0", "wait req=0"]);
-    let algorithms = &desk.json("compare trace.txt", 0)["collectives"][0]["algorithms"];
+    let algorithms =
+        &desk.json("compare trace.txt --set mpi=simgrid", 0)["collectives"][0]["algorithms"];
     let makespan = |name| seconds(entry(algorithms, "name", name));
     assert_eq!(makespan("default"), makespan("flattree"));
     assert!(makespan("binomial_tree") < makespan("default"));
@@ -229,4 +230,22 @@ fn a_call_that_cannot_fit_in_memory_is_refused_and_stops_no_other_point() {
     let sweep = within_4_gb("sweep trace.txt --vary allgather=all_at_once,bruck --format json");
     let sweep: Value = serde_json::from_slice(&sweep.stdout).unwrap();
     assert!(sweep["points"][0]["makespan"].is_null() && seconds(&sweep["points"][1]) > 0.0);
+}
+
+#[test]
+fn han_overlaps_its_two_levels() {
+    // Each of the 16 segments crosses the network once, and is copied once on each host.
+    let desk = desk_calling(4, &["bcast 1048576 0"]);
+    let run = |memory: &str| {
+        let options = format!("-p ethernet-10g --ranks-per-node 2 --set mpi=openmpi {memory}");
+        desk.json(&format!("run trace.txt {options}"), 0)
+    };
+    let usual = run("");
+    assert_eq!(usual["totals"]["messages"], 3 * 16);
+    // On a network without delay only the copies are left. In turn, the two would add up.
+    let copies = seconds(&run("--set bandwidth=x1000000 --set latency=x0"));
+    let alone = desk_calling(2, &["bcast 65536 0"; 16]);
+    let crossing =
+        alone.json("run trace.txt -p ethernet-10g --ranks-per-node 1 --set mpi=openmpi", 0);
+    assert!(seconds(&usual) < seconds(&crossing) + copies / 2.0, "{usual}");
 }

@@ -72,7 +72,7 @@ fn the_flags_are_printed_for_a_shell_and_turn_han_off_only_if_it_is_in_the_way()
         let options = format!("--tune --for openmpi --collective {collective} -o it's.txt");
         desk.run(&format!("compare trace.txt {PLATFORM} {options}"), 0).out
     };
-    let (bcast, scan) = (printed("bcast"), printed("scan"));
+    let (bcast, scan) = (printed("bcast"), printed("scan --set scan=rdb"));
     assert!(bcast.contains("mpirun --mca coll_tuned_use_dynamic_rules 1 --mca"), "{bcast}");
     assert!(bcast.contains("/it's.txt\" --mca coll '^han'"), "{bcast}");
     assert!(scan.contains("coll_tuned_dynamic_rules_filename") && !scan.contains("han'"), "{scan}");

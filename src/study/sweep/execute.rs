@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fingerprint::digest;
 use super::{FailureKind, Plan, Point, PointFailure, SweepResult};
-use crate::replay::{Outcome, ReplayError, Watchers, replay};
+use crate::replay::{Outcome, ReplayError};
+use crate::study::trials::replay_beside_others;
 use crate::study::{Approximation, Failure, SCHEMA, Setup, StudyError, TimeSplit};
 use crate::trace::{CaveatKind, Workload};
 
@@ -75,7 +76,7 @@ impl Plan {
             }
         };
         let workload = &self.workloads[trace];
-        match replay(workload, &scenario, Watchers::default()) {
+        match replay_beside_others(workload, &scenario, None) {
             Ok(outcome) => Point {
                 setup: Setup::of(workload, &scenario, &outcome),
                 makespan: Some(outcome.makespan),
