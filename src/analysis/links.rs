@@ -100,7 +100,6 @@ impl Observer for LinkUse<'_> {
         } else if self.pairs.len() >= PENDING_PAIRS {
             self.pass_on();
         }
-        let messages = u64::from(flow.completes.is_some());
-        self.pairs.entry(flow.route).or_default().add(Traffic { messages, bytes: flow.bytes });
+        self.pairs.entry(flow.route).or_default().add(Traffic { messages: 1, bytes: flow.bytes });
     }
 }

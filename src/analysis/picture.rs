@@ -171,10 +171,8 @@ impl Observer for Picture<'_> {
         let [row, column] =
             [flow.source, flow.destination].map(|process| (process / self.matrix_ranks) as usize);
         self.matrix[row][column] += flow.bytes;
-        if let Some(bytes) = flow.completes {
-            let class = &mut self.sizes[(u64::BITS - bytes.0.leading_zeros()) as usize];
-            class.messages += 1;
-            class.bytes += bytes;
-        }
+        let class = &mut self.sizes[(u64::BITS - flow.bytes.0.leading_zeros()) as usize];
+        class.messages += 1;
+        class.bytes += flow.bytes;
     }
 }

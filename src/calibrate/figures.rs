@@ -20,6 +20,8 @@ const TCP_LATENCY: Duration = Duration(8e-6);
 const TCP_BANDWIDTH: Bandwidth = Bandwidth(50e9 / 8.0);
 /// A stream of messages up to this size is limited by processor time alone.
 const SMALL: Bytes = Bytes(256);
+/// A pair that gets this share of a link or more is held back by nothing but headers.
+const FRAMING: f64 = 0.9;
 /// Measurements within this factor of each other are taken to agree.
 const SLACK: f64 = 1.05;
 
@@ -126,11 +128,16 @@ pub(super) fn fill(
         }
         // Without the link's rate, sizes that outrun the largest are better reproduced than capped.
         if has_link_rate || fitted.peak_rate() <= fitted.steady_rate() * SLACK {
-            file.fill(
-                "mpi.pair_share",
-                rounded(share.min(1.0)),
-                "Of a link, for one pair of ranks.",
-            );
+            let is_framing = (FRAMING..1.0).contains(&share);
+            if is_framing {
+                file.fill(
+                    "mpi.payload_share",
+                    rounded(share),
+                    "One pair fills a link, but for the headers of its frames.",
+                );
+            }
+            let share = if is_framing { 1.0 } else { share.min(1.0) };
+            file.fill("mpi.pair_share", rounded(share), "Of a link, for one pair of ranks.");
         }
         if fitted.latency() >= TCP_LATENCY && network.bandwidth < TCP_BANDWIDTH {
             file.fill("mpi.transport", "tcp", "Judged by the latency and the bandwidth.");

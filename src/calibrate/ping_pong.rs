@@ -1,6 +1,5 @@
 //! Tries the platform as it is written: its routes, and the benchmark itself.
 
-use std::fs;
 use std::path::Path;
 
 use super::Point;
@@ -11,8 +10,10 @@ use crate::platform::{Description, HostId, Route, RouteKey};
 use crate::replay::Watchers;
 use crate::scenario::{ScenarioError, Settings};
 use crate::study;
-use crate::trace::{ReadOptions, Workload};
-use crate::units::{Bandwidth, Duration};
+use crate::trace::{
+    Call, CallSink, Mode, Peer, ReadOptions, Request, TraceBuilder, Transfer, Workload,
+};
+use crate::units::{Bandwidth, Bytes, Duration};
 
 /// The figures of a route.
 #[derive(Debug, Clone, Copy)]
@@ -49,7 +50,7 @@ pub(super) fn replay(
     let mut settings = settings(file)?;
     settings.placement.ranks_per_node = Some(ranks_per_node);
     let point = |&Measurement { size, time }: &Measurement| {
-        let workload = round_trip(size.0).map_err(CalibrationProblem::Replay)?;
+        let workload = round_trip(size).map_err(CalibrationProblem::Replay)?;
         let scenario = settings.scenario(&workload)?;
         let outcome = study::simulate(&workload, &scenario, Watchers::default());
         let outcome = outcome.map_err(|failure| CalibrationProblem::Replay(failure.into()))?;
@@ -58,13 +59,15 @@ pub(super) fn replay(
     measurements.iter().map(point).collect()
 }
 
-fn round_trip(bytes: u64) -> Result<Workload, Box<dyn std::error::Error + Send + Sync>> {
-    let folder = tempfile::tempdir()?;
-    let trace = [folder.path().join("ping-pong.txt")];
-    let round_trip = format!(
-        "mpireplay-trace 1\n0 send 1 0 {bytes}\n0 recv 1 0 {bytes}\n\
-         1 recv 0 0 {bytes}\n1 send 0 0 {bytes}\n"
-    );
-    fs::write(&trace[0], round_trip)?;
-    Ok(Workload::read(&trace, &ReadOptions::default())?)
+fn round_trip(bytes: Bytes) -> Result<Workload, Box<dyn std::error::Error + Send + Sync>> {
+    let builder = TraceBuilder::new(2, &ReadOptions::default());
+    for (rank, modes) in [(0, [Mode::Send, Mode::Receive]), (1, [Mode::Receive, Mode::Send])] {
+        let mut calls = builder.rank(rank);
+        for mode in modes {
+            let transfer = Transfer { mode, peer: Peer(1 - rank), tag: 0, communicator: 0, bytes };
+            calls.push(&Call::Message(transfer, Request::Blocking))?;
+        }
+        calls.finish()?;
+    }
+    Ok(Workload::single("ping-pong", builder.build()?))
 }

@@ -32,6 +32,8 @@ pub enum Step {
     Wait(Slot),
     /// Reduces this many received bytes into the rank's own.
     Combine { bytes: u64 },
+    /// Copies so many separate blocks, of these bytes in all, into a buffer or out of one.
+    Pack { blocks: u32, bytes: u64 },
     /// Starts a part of the call that runs beside the following steps, and whose messages have a
     /// channel of their own for each `lane`, 0 or 1. It is the last step of its round, and
     /// [`Schedule::fork`](super::Schedule::fork) gives the part. Only blocking calls fork.

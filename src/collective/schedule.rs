@@ -98,6 +98,7 @@ impl Schedule {
                 // Ranks get through background calls in different orders, so they could not agree
                 // on which of them discovers the hosts.
                 host_discovery: library.discovers_hosts() && !*hosts_known && !call.nonblocking,
+                packing: library.times_arithmetic(),
                 arithmetic: library.times_arithmetic() && is_reduction(frame.arguments.kind),
             };
             let mut script = Script::resume(frame.turns, &mut self.notes, extras, steps, length);

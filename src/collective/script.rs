@@ -72,6 +72,8 @@ impl Subcall {
 pub(super) struct Extras {
     pub host_discovery: bool,
     pub arithmetic: bool,
+    /// Whether copies within a rank are steps.
+    pub packing: bool,
 }
 
 pub(super) struct Script<'a> {
@@ -219,6 +221,13 @@ impl Turn<'_> {
     pub fn combine(&mut self, bytes: u64) {
         if self.extras.arithmetic && bytes > 0 {
             self.steps.push(Step::Combine { bytes });
+        }
+    }
+
+    /// Copies `blocks` of `bytes` each, within the rank.
+    pub fn pack(&mut self, blocks: u64, bytes: u64) {
+        if self.extras.packing {
+            self.steps.push(Step::Pack { blocks: blocks as u32, bytes: blocks * bytes });
         }
     }
 

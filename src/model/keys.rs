@@ -105,7 +105,7 @@ fn adjustment(figure: Figure, text: &str) -> Result<Adjustment, ModelError> {
             in_unit(text.parse().map(|Bandwidth(rate)| rate))
         }
         MessageRate => number("messages a second, such as 1e8", |_| true),
-        PairShare => number("a share above 0, up to 1", |share| *share <= 1.0),
+        PairShare | PayloadShare => number("a share above 0, up to 1", |share| *share <= 1.0),
         BusyLatency => number("a factor from 1", |factor| *factor >= 1.0),
     };
     check(value?).map(Adjustment::to)

@@ -101,6 +101,9 @@ pub enum Figure {
     /// The share of a link that one pair of ranks can use.
     #[strum(serialize = "mpi.pair_share")]
     PairShare,
+    /// The share of a link's rate that is left for data by the headers of its frames.
+    #[strum(serialize = "mpi.payload_share")]
+    PayloadShare,
     /// The factor on latency when every core of a node has a rank.
     #[strum(serialize = "mpi.busy_latency")]
     BusyLatency,
@@ -204,6 +207,8 @@ pub struct LocalityFigures {
     /// The share of the route's bandwidth that one pair can use, if that was measured apart from
     /// the ping-pong's shape.
     pub pair_share: Option<f64>,
+    /// The share of what the route carries that is data.
+    pub payload_share: f64,
 }
 
 impl Model {
@@ -231,6 +236,7 @@ impl Model {
                 eager_limit: self.eager_limit(Locality::Node),
                 overhead: overhead(Figure::NodeOverhead, node_latency.min(LONGEST_NODE_OVERHEAD)),
                 pair_share: network.node_factors.bandwidth.as_ref().map(|_| 1.0),
+                payload_share: 1.0,
             },
             network: LocalityFigures {
                 eager_limit: self.eager_limit(Locality::Network),
@@ -240,6 +246,7 @@ impl Model {
                 ),
                 pair_share: Some(figures.get(Figure::PairShare, 1.0).min(1.0))
                     .filter(|share| *share < 1.0 || figures.given(Figure::PairShare).is_some()),
+                payload_share: figures.get(Figure::PayloadShare, 1.0).min(1.0),
             },
             is_contended: !nominal.is_ideal && !nominal.is_uncontended,
             adapter_gap: Duration(figures.get(Figure::MessageRate, gap.0.recip()).recip()),

@@ -19,7 +19,7 @@ impl Platform {
     }
 
     /// The key of a message of `bytes`. A `flow` is the sending and the receiving rank.
-    #[inline]
+    #[inline(always)]
     pub fn route_key(
         &self,
         from: Endpoint,

@@ -42,13 +42,23 @@ impl<'r> Replay<'r> {
         if !matches!(process.resume, Resume::NextAction) {
             return self.resume_process(id);
         }
-        let now = self.scheduler.actors[id.actor()].clock;
+        let clock = &mut self.scheduler.actors[id.actor()].clock;
         if std::mem::take(&mut process.is_inside_mpi) {
-            self.messages.transit.leave_mpi(id, now.time);
+            self.messages.transit.leave_mpi(id, clock.time);
         }
-        let Some(action) = process.cursor.next() else { return self.drain(id).map(|()| None) };
+        let action = loop {
+            match process.cursor.next() {
+                // Nearly half of all actions are computations, and most need no turn of their own.
+                Some(Action::Compute(flops)) if self.computes_plainly => {
+                    process.turn_to(Occupation::Compute, clock.time);
+                    clock.time = clock.time + flops / process.speed;
+                }
+                Some(action) => break action,
+                None => return self.drain(id).map(|()| None),
+            }
+        };
+        let now = *clock;
         process.action = process.cursor.index();
-        process.actions_begun += 1;
         if let Some(watch) = &mut self.scheduler.watch {
             let (site, phase) = (process.cursor.site(), process.cursor.phase());
             let label = Label { name: action.name(), site, phase };
@@ -108,7 +118,7 @@ impl<'r> Replay<'r> {
         if let Some(error) = process.cursor.failure() {
             return Err(Box::new(ReplayError::Unreadable(error)));
         }
-        process.action = process.action.wrapping_add(1);
+        process.action = process.cursor.index().wrapping_add(1);
         process.resume = Resume::FinalBarrier;
         process.finish = now.time;
         process.turn_to(Occupation::PointToPoint, now.time);

@@ -61,7 +61,7 @@ use progress::Errand;
 use requests::{Completion, Handle};
 use scheduler::{Alarm, CROWD, NodeNoise, Scheduler, Status, TieOrder};
 use speedups::Speedups;
-use tasks::{Finished, Tasks};
+use tasks::{Finished, Tasks, Turn};
 use transit::Transit;
 use transport::{ReceiveCost, Transport};
 use watch::Watch;
@@ -118,6 +118,8 @@ struct Replay<'r> {
     windows: Windows,
     polls: Polls,
     speedups: Speedups<'r>,
+    /// Whether a computation does nothing but move its process's clock on.
+    computes_plainly: bool,
     /// The processes that have not ended.
     running: usize,
     collective_times: [Duration; CollectiveKind::ALL.len()],
@@ -131,10 +133,15 @@ impl<'r> Replay<'r> {
         watch: Option<Box<Watch<'r>>>,
     ) -> Self {
         let (count, model) = (workload.processes(), &scenario.model);
-        let (mut processes, mut wildcards) = (IndexVec::with_capacity(count), IndexVec::new());
+        let mut processes = IndexVec::<ProcessId, _>::with_capacity(count);
+        let mut wildcards = IndexVec::new();
         for (number, job) in (0..).zip(&workload.jobs) {
             let (first, ranks) = (processes.next_idx(), 0..job.trace.ranks());
-            processes.extend(ranks.clone().map(|rank| Process::new(number, job, first, rank)));
+            let speed =
+                |rank| scenario.platform.host(scenario.hosts[first.plus(rank).index()]).speed;
+            processes.extend(
+                ranks.clone().map(|rank| Process::new(number, job, first, rank, speed(rank))),
+            );
             wildcards.extend(ranks.map(|rank| job.trace.has_wildcards(rank)));
         }
         let transport = Transport::new(scenario);
@@ -153,11 +160,15 @@ impl<'r> Replay<'r> {
             noise,
             phases: scenario.hosts.iter().map(|host| noise.phase(host.0)).collect(),
         });
+        let scheduler = Scheduler::new(engine, count, order, until, noise, watch);
         Self {
+            computes_plainly: scheduler.is_unhindered()
+                && model.computes
+                && model.speedups.is_empty(),
             workload,
             scenario,
             processes,
-            scheduler: Scheduler::new(engine, count, order, until, noise, watch),
+            scheduler,
             messages: Messages::new(
                 Transit::new(transport, count),
                 wildcards,
@@ -235,8 +246,11 @@ impl<'r> Replay<'r> {
             let successor = if id.index() < self.processes.len() {
                 self.step_process(ProcessId::from_raw(id.raw()))?
             } else {
-                let finished = self.tasks.step(&mut self.scheduler, &mut self.messages, id)?;
-                finished.and_then(|finished| self.finish_task(id, finished))
+                match self.tasks.step(&mut self.scheduler, &mut self.messages, id)? {
+                    Turn::Continues => None,
+                    Turn::Over => return Ok(()),
+                    Turn::Finished(finished) => self.finish_task(id, finished),
+                }
             };
             id = successor.unwrap_or(id);
         }
@@ -280,7 +294,7 @@ impl<'r> Replay<'r> {
     }
 
     fn actions_begun(&self) -> u64 {
-        self.processes.iter().map(|process| process.actions_begun).sum()
+        self.processes.iter().map(Process::actions_begun).sum()
     }
 
     /// `stop` is the time limit, if the replay has reached it.

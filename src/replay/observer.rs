@@ -178,7 +178,7 @@ pub enum ActivityKind {
     Flow(FlowActivity),
 }
 
-/// The way of a message, or of a part of one, through the network.
+/// A message's way through the network.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct FlowActivity {
     /// A small number that no other flow under way has.
@@ -189,10 +189,8 @@ pub struct FlowActivity {
     pub destination: u32,
     /// The route that it takes.
     pub route: RouteKey,
-    /// The data in this flow, without the envelope.
+    /// Its size, without the envelope.
     pub bytes: Bytes,
-    /// The size of the whole message, unless another part of it follows.
-    pub completes: Option<Bytes>,
     /// How much sooner it would have left if every rank were always inside MPI.
     pub stalled: Duration,
     /// The latency at its start, when it takes no bandwidth.

@@ -7,7 +7,7 @@ use super::outcome::ProcessOutcome;
 use super::polls::Poll;
 use super::tasks::Caller;
 use crate::trace::{Action, Cursor, Job, Peer, Request, Transfer};
-use crate::units::{Duration, Time};
+use crate::units::{Duration, Speed, Time};
 
 /// What a process's time goes to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumCount)]
@@ -69,7 +69,8 @@ pub(super) struct Process<'r> {
     pub action: u32,
     /// Whether it is in a call that waits or tests.
     pub is_inside_mpi: bool,
-    pub actions_begun: u64,
+    /// That of its core.
+    pub speed: Speed,
     /// When its last action ended.
     pub finish: Time,
     occupation: Occupation,
@@ -80,7 +81,7 @@ pub(super) struct Process<'r> {
 
 impl<'r> Process<'r> {
     /// Rank `rank` of the job of that `number`, whose rank 0 is `first`.
-    pub fn new(number: u32, job: &'r Job, first: ProcessId, rank: u32) -> Self {
+    pub fn new(number: u32, job: &'r Job, first: ProcessId, rank: u32, speed: Speed) -> Self {
         Self {
             cursor: job.trace.cursor(rank),
             resume: Resume::Launch,
@@ -88,12 +89,16 @@ impl<'r> Process<'r> {
             first,
             action: u32::MAX,
             is_inside_mpi: false,
-            actions_begun: 0,
+            speed,
             finish: Time::ZERO,
             occupation: Occupation::Nothing,
             since: Time::ZERO,
             times: Default::default(),
         }
+    }
+
+    pub fn actions_begun(&self) -> u64 {
+        self.cursor.index().wrapping_add(1).into()
     }
 
     /// Books the time up to `now` to what it was doing, and returns how much that was.
@@ -143,7 +148,7 @@ impl<'r> Process<'r> {
             point_to_point: time(Occupation::PointToPoint),
             collectives: time(Occupation::Collective),
             files: time(Occupation::Files),
-            actions: self.actions_begun - u64::from(!is_finished && self.actions_begun > 0),
+            actions: self.actions_begun().saturating_sub(u64::from(!is_finished)),
             messages: sent.messages,
             bytes: sent.bytes,
         }

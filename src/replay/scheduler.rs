@@ -203,6 +203,11 @@ impl<'r> Scheduler<'r> {
         self.order == TieOrder::Turns
     }
 
+    /// Whether actors run ahead without limit, noise or observer.
+    pub fn is_unhindered(&self) -> bool {
+        self.frontier == Time::NEVER && self.noise.is_none() && self.watch.is_none()
+    }
+
     /// The last time that counts as the engine's present instant.
     #[inline(always)]
     pub fn present(&self) -> Time {
@@ -250,7 +255,10 @@ impl<'r> Scheduler<'r> {
     #[inline(always)]
     pub fn may_step(&mut self, id: ActorId) -> bool {
         let actor = &mut self.actors[id];
-        if actor.status == Status::Suspended {
+        debug_assert_ne!(actor.status, Status::Blocked, "an actor was in the queue twice");
+        if actor.status == Status::Ready && actor.turns == 0 && actor.clock.time <= self.frontier {
+            return true;
+        } else if actor.status == Status::Suspended {
             return false;
         }
         if actor.turns > 0 {
@@ -269,12 +277,16 @@ impl<'r> Scheduler<'r> {
 
     #[inline(always)]
     fn sees_out_wait(&mut self, id: ActorId) -> bool {
-        let owed = std::mem::take(&mut self.actors[id].requests.owed);
-        self.spend(id, owed, ActivityKind::Overhead);
-        let actor = &mut self.actors[id];
-        if actor.status == Status::Suspended {
-            return false;
-        } else if actor.requests.are_awaited() {
+        let mut actor = &mut self.actors[id];
+        if actor.requests.owed > Duration::ZERO {
+            let owed = std::mem::take(&mut actor.requests.owed);
+            self.spend(id, owed, ActivityKind::Overhead);
+            actor = &mut self.actors[id];
+            if actor.status == Status::Suspended {
+                return false;
+            }
+        }
+        if actor.requests.are_awaited() {
             self.sequence += 1;
             actor.status = Status::Blocked;
             actor.sequence = self.sequence;
@@ -344,6 +356,13 @@ impl<'r> Scheduler<'r> {
     /// Adds the detours that fall into the `work` that the actor has just done.
     #[inline(always)]
     fn add_noise(&mut self, id: ActorId, work: Duration) {
+        if self.noise.is_some() {
+            self.add_detours(id, work);
+        }
+    }
+
+    #[cold]
+    fn add_detours(&mut self, id: ActorId, work: Duration) {
         let Some(NodeNoise { noise, phases }) = &self.noise else { return };
         let Actor { process, clock, .. } = self.actors[id];
         let lost = noise.lost(phases[process], clock.time, work);

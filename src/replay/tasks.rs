@@ -99,6 +99,15 @@ struct Task<'r> {
     position: usize,
 }
 
+/// What a step has made of a task's turn.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Turn {
+    Continues,
+    /// The task will be put in the queue again, if it is not there already.
+    Over,
+    Finished(Finished),
+}
+
 /// A task that has ended.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Finished {
@@ -261,20 +270,20 @@ impl<'r> Tasks<'r> {
         id
     }
 
-    /// Takes the next step of the task that `actor` is. Returns it if that was its last.
+    /// Takes the next step of the task that `actor` is.
     #[inline(always)]
     pub fn step(
         &mut self,
         scheduler: &mut Scheduler<'_>,
         messages: &mut Messages<'_>,
         actor: ActorId,
-    ) -> Fallible<Option<Finished>> {
+    ) -> Fallible<Turn> {
         let id = self.task_of(actor);
         let task = &mut self.tasks[id];
         if task.stage == Stage::Attention {
             task.stage = Stage::NextStep;
             scheduler.actors[actor].status = Status::Suspended;
-            return messages.transit.attend(scheduler, Errand::Task(actor)).map(|()| None);
+            return messages.transit.attend(scheduler, Errand::Task(actor)).map(|()| Turn::Over);
         }
         let Some(&step) = task.steps.get(task.position) else {
             return self.between_rounds(scheduler, actor, id);
@@ -289,7 +298,7 @@ impl<'r> Tasks<'r> {
                 if cost.0 > 0.0 && task.stage != Stage::Post {
                     task.stage = Stage::Post;
                     scheduler.spend(actor, cost, ActivityKind::Overhead);
-                    return Ok(None);
+                    return Ok(Turn::Continues);
                 }
                 messages.send(scheduler, side, Mode::Send)?;
                 is_blocking
@@ -320,10 +329,15 @@ impl<'r> Tasks<'r> {
                 }
                 false
             }
+            Step::Pack { blocks, bytes } => {
+                let time = messages.transit.transport.packing_time(blocks, Bytes(bytes));
+                scheduler.occupy(actor, time, ActivityKind::Overhead);
+                false
+            }
             Step::Fork { lane } => {
                 task.position += 1;
                 self.fork(scheduler, actor, lane);
-                return Ok(None);
+                return Ok(Turn::Continues);
             }
             Step::Join => {
                 scheduler.actors[actor].requests.take_dropped();
@@ -340,7 +354,7 @@ impl<'r> Tasks<'r> {
                 task.stage = Stage::Attention;
             }
         }
-        Ok(None)
+        Ok(Turn::Continues)
     }
 
     fn between_rounds(
@@ -348,9 +362,9 @@ impl<'r> Tasks<'r> {
         scheduler: &mut Scheduler<'_>,
         actor: ActorId,
         id: TaskId,
-    ) -> Fallible<Option<Finished>> {
+    ) -> Fallible<Turn> {
         if self.tasks[id].stage != Stage::Close && self.next_round(id)? {
-            return Ok(None);
+            return Ok(Turn::Continues);
         }
         let task = &mut self.tasks[id];
         let Assignment { caller, kind, fork_of, .. } = task.assignment;
@@ -359,21 +373,21 @@ impl<'r> Tasks<'r> {
         if has_just_closed && flops > Flops::ZERO && fork_of.is_none() {
             task.computes_since = Some(scheduler.actors[actor].clock.time);
             scheduler.compute(actor, flops);
-            return Ok(None);
+            return Ok(Turn::Continues);
         }
         // A request that is not yet awaited counts as complete from the engine's present on.
         let is_awaited = parent.request == Request::Blocking || scheduler.is_blocked_on(parent);
         if !is_awaited && !scheduler.is_caught_up(actor) {
-            return Ok(None);
+            return Ok(Turn::Continues);
         }
         let finished = Finished { caller, kind, computes_since: task.computes_since };
         self.tasks.release(id);
         scheduler.actors[actor].status = Status::Suspended;
         if fork_of.is_some() {
             scheduler.complete(parent, ReceiveCost::default(), scheduler.actors[actor].clock);
-            return Ok(None);
+            return Ok(Turn::Continues);
         }
-        Ok(Some(finished))
+        Ok(Turn::Finished(finished))
     }
 
     /// Fills the task's steps. False when the collective is over.

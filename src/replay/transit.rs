@@ -2,27 +2,29 @@
 
 use super::Fallible;
 use super::ids::{MessageId, ProcessId};
-use super::observer::{ActivityKind, Cause, FlowActivity};
+use super::observer::{ActivityKind, Cause};
 use super::outcome::ReplayError;
 use super::progress::{Attention, Errand, Progress};
 use super::requests::Handle;
 use super::scheduler::{Alarm, Moment, Role, Scheduler};
-use super::transport::{Leg, Parcel, Protocol, ReceiveCost, Transport};
+use super::transport::{Parcel, Protocol, ReceiveCost, Transport};
 use crate::engine::slab::Slab;
-use crate::units::{Duration, Time};
+use crate::units::Time;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {
     /// One side is posted, and no data moves.
     Waiting,
-    /// What leaves with the send is on its way, and no receive has claimed it.
+    /// The data is on its way, and no receive has claimed it.
     Leaving,
-    /// That has arrived, and is still unclaimed.
+    /// It has arrived, and is still unclaimed.
     Arrived,
-    /// Both sides are posted, and this leg is on its way.
-    Moving(Leg),
-    /// This leg will leave once the rank that must start it is inside MPI.
-    Stalled(Leg),
+    /// The request is with the receiver, who must be inside MPI to act on it.
+    Requested,
+    /// The answer is with the sender, who must be inside MPI to write the data.
+    Answered,
+    /// Both sides are posted, and the data is on its way.
+    Moving,
     /// The receiver has the data, and its notice is on the way to the sender.
     Notifying,
     /// A leg of a one-sided call, which needs no receive.
@@ -79,45 +81,24 @@ impl<'r> Transit<'r> {
         }
     }
 
-    /// Starts the flow of one leg at `at`.
+    /// Starts the flow of the message's data at `at`.
     #[inline(always)]
     pub fn launch(
         &mut self,
         scheduler: &mut Scheduler<'_>,
         id: MessageId,
-        leg: Leg,
         at: Moment,
     ) -> Fallible<()> {
         let message = &mut self.messages[id];
         message.ready = message.ready.or_later(at);
         message.sequence = scheduler.next_sequence();
         let parcel = message.parcel;
-        let plan = self.transport.flow_plan(parcel, leg);
+        let plan = self.transport.flow_plan(parcel, message.protocol);
         self.uses_network |= plan.route.from.host != plan.route.to.host;
         let launch = scheduler.engine.start_flow(&plan, at.time, id.raw());
         let launch = launch.map_err(|error| Box::new(ReplayError::Platform(error)))?;
         if let Some(watch) = &mut scheduler.watch {
-            let (source, destination) = (parcel.source.raw(), parcel.destination.raw());
-            let bytes = self.transport.payload(parcel, leg);
-            let kind = match leg {
-                Leg::Answer => ActivityKind::Handshake { source: destination, destination: source },
-                _ => ActivityKind::Flow(FlowActivity {
-                    number: id.raw(),
-                    source,
-                    destination,
-                    route: launch.route,
-                    bytes,
-                    completes: (leg != Leg::Request || bytes == parcel.bytes)
-                        .then_some(parcel.bytes),
-                    stalled: Duration::ZERO,
-                    delay: launch.delay,
-                    held: Duration::ZERO,
-                    transfer: launch.transfer,
-                    sent: Time::ZERO,
-                    received: None,
-                }),
-            };
-            watch.depart(id, kind, at);
+            watch.depart_as_flow(id, parcel, launch, at);
         }
         Ok(())
     }
@@ -131,13 +112,11 @@ impl<'r> Transit<'r> {
         at: Moment,
     ) -> Fallible<()> {
         let message = &mut self.messages[id];
-        let leg = match message.protocol {
-            Protocol::Eager => Leg::Whole,
-            Protocol::Push => Leg::Request,
-            Protocol::Matched | Protocol::Read | Protocol::Copy => return Ok(()),
-        };
+        if !matches!(message.protocol, Protocol::Eager | Protocol::Acknowledged) {
+            return Ok(());
+        }
         message.state = State::Leaving;
-        self.launch(scheduler, id, leg, at)
+        self.launch(scheduler, id, at)
     }
 
     /// Both sides are posted, at these moments, and nothing has moved yet.
@@ -150,20 +129,22 @@ impl<'r> Transit<'r> {
         received: Moment,
     ) -> Fallible<()> {
         let message = &mut self.messages[id];
-        let (leg, at) = match message.protocol {
+        let at = match message.protocol {
             Protocol::Eager => {
                 message.ready = sent;
-                (Leg::Whole, sent)
+                sent
             }
-            Protocol::Matched => (Leg::Whole, sent.or_later(received)),
-            Protocol::Push => (Leg::Request, sent),
-            Protocol::Read | Protocol::Copy => return self.request(scheduler, id, sent, received),
+            Protocol::Acknowledged => sent,
+            Protocol::Matched => sent.or_later(received),
+            Protocol::Read | Protocol::Copy | Protocol::Push => {
+                return self.request(scheduler, id, sent, received);
+            }
         };
-        message.state = State::Moving(leg);
-        self.launch(scheduler, id, leg, at)
+        message.state = State::Moving;
+        self.launch(scheduler, id, at)
     }
 
-    /// The receive is posted at `received`, after something has left with the send.
+    /// The receive is posted at `received`, after the data has left.
     #[inline(always)]
     pub fn claim(
         &mut self,
@@ -172,23 +153,15 @@ impl<'r> Transit<'r> {
         received: Moment,
     ) -> Fallible<()> {
         let message = &mut self.messages[id];
-        match (message.protocol, message.state) {
-            (Protocol::Eager, State::Leaving) => message.state = State::Moving(Leg::Whole),
-            (Protocol::Eager, _) => self.hand_in(scheduler, id, received),
-            (_, State::Leaving) => {
-                message.state = State::Moving(Leg::Request);
-                message.ready = message.ready.or_later(received);
-            }
-            _ => {
-                message.ready = received;
-                self.take_request(scheduler, id, received);
-                return self.proceed(scheduler, id, Leg::Answer, received);
-            }
+        if std::mem::replace(&mut message.state, State::Moving) == State::Arrived {
+            return self.hand_in(scheduler, id, received);
+        } else if message.protocol == Protocol::Acknowledged {
+            message.ready = message.ready.or_later(received);
         }
         Ok(())
     }
 
-    /// Sends a request or a notice, which is too small to count as a flow, and returns its arrival.
+    /// Sends a request, an answer or a notice, which is too small to count as a flow, and returns its arrival.
     fn signal(
         &mut self,
         scheduler: &mut Scheduler<'_>,
@@ -208,7 +181,8 @@ impl<'r> Transit<'r> {
         Ok(arrival)
     }
 
-    /// The receiver fetches the data once it has seen the sender's request.
+    /// Opens a rendezvous.
+    #[inline(never)]
     fn request(
         &mut self,
         scheduler: &mut Scheduler<'_>,
@@ -218,43 +192,13 @@ impl<'r> Transit<'r> {
     ) -> Fallible<()> {
         let Message { parcel, protocol, .. } = self.messages[id];
         let arrival = self.signal(scheduler, id, (parcel.source, parcel.destination), sent)?;
-        if protocol == Protocol::Read && arrival.time <= received.time {
-            return self.proceed(scheduler, id, Leg::Fetch, received);
-        }
-        self.stall(scheduler, id, Leg::Fetch, arrival.or_later(received))
-    }
-
-    /// The request of a push has met its receive, which is complete if no data was left behind.
-    fn take_request(&mut self, scheduler: &mut Scheduler<'_>, id: MessageId, at: Moment) {
         let message = &mut self.messages[id];
-        if self.transport.payload(message.parcel, Leg::Request) == message.parcel.bytes
-            && let Some(receiver) = message.receiver.take()
-        {
-            scheduler.complete(receiver, self.transport.receive_cost(message.parcel, false), at);
+        message.state = State::Requested;
+        message.ready = arrival.or_later(received);
+        // A receive that finds the request waiting acts on it, but leaves a copy to its wait.
+        if protocol != Protocol::Copy && arrival.time <= received.time {
+            return self.run(scheduler, Errand::Message(id), received);
         }
-    }
-
-    fn proceed(
-        &mut self,
-        scheduler: &mut Scheduler<'_>,
-        id: MessageId,
-        leg: Leg,
-        at: Moment,
-    ) -> Fallible<()> {
-        self.messages[id].state = State::Moving(leg);
-        self.launch(scheduler, id, leg, at)
-    }
-
-    fn stall(
-        &mut self,
-        scheduler: &mut Scheduler<'_>,
-        id: MessageId,
-        leg: Leg,
-        ready: Moment,
-    ) -> Fallible<()> {
-        let message = &mut self.messages[id];
-        message.state = State::Stalled(leg);
-        message.ready = ready;
         self.attend(scheduler, Errand::Message(id))
     }
 
@@ -263,7 +207,7 @@ impl<'r> Transit<'r> {
         let (process, ready, handle) = match errand {
             Errand::Task(id) => (scheduler.actors[id].process, scheduler.actors[id].clock, None),
             Errand::Message(id) => match self.messages[id] {
-                Message { state: State::Stalled(Leg::Rest), parcel, ready, sender, .. } => {
+                Message { state: State::Answered, parcel, ready, sender, .. } => {
                     (parcel.source, ready, sender)
                 }
                 Message { parcel, ready, receiver, .. } => (parcel.destination, ready, receiver),
@@ -307,15 +251,23 @@ impl<'r> Transit<'r> {
     }
 
     fn run(&mut self, scheduler: &mut Scheduler<'_>, errand: Errand, at: Moment) -> Fallible<()> {
-        match errand {
-            Errand::Task(id) => scheduler.resume_at(id, at),
-            Errand::Message(id) => {
-                if let State::Stalled(leg) = self.messages[id].state {
-                    return self.proceed(scheduler, id, leg, at);
-                }
+        let id = match errand {
+            Errand::Task(id) => {
+                scheduler.resume_at(id, at);
+                return Ok(());
             }
+            Errand::Message(id) => id,
+        };
+        let Message { state, protocol, parcel, .. } = self.messages[id];
+        if (protocol, state) == (Protocol::Push, State::Requested) {
+            let answer = self.signal(scheduler, id, (parcel.destination, parcel.source), at)?;
+            let message = &mut self.messages[id];
+            message.state = State::Answered;
+            message.ready = answer;
+            return self.attend(scheduler, errand);
         }
-        Ok(())
+        self.messages[id].state = State::Moving;
+        self.launch(scheduler, id, at)
     }
 
     /// Whether anything depends on when processes are inside MPI.
@@ -375,52 +327,28 @@ impl<'r> Transit<'r> {
         // The engine ends at once what is due within its precision, which can be before the post.
         let at = at.or_later(message.ready);
         match message.state {
-            State::Moving(Leg::Whole | Leg::Rest) | State::File => self.hand_in(scheduler, id, at),
             State::Leaving => message.state = State::Arrived,
             State::OneSided => return Ok(Some(at)),
-            _ => self.continue_rendezvous(scheduler, id, at)?,
+            _ => self.hand_in(scheduler, id, at)?,
         }
         Ok(None)
     }
 
+    /// The receiver has the data, and sends the notice that completes the send.
     #[inline(never)]
-    fn continue_rendezvous(
-        &mut self,
-        scheduler: &mut Scheduler<'_>,
-        id: MessageId,
-        at: Moment,
-    ) -> Fallible<()> {
-        let Message { state, parcel, sender, receiver, .. } = self.messages[id];
-        match (state, receiver) {
-            (State::Moving(Leg::Request), _) => {
-                // A receive that was posted in the engine's future answers as soon as it is.
-                let is_posted_late = at.time > scheduler.present();
-                self.take_request(scheduler, id, at);
-                if is_posted_late {
-                    return self.proceed(scheduler, id, Leg::Answer, at);
-                }
-                return self.stall(scheduler, id, Leg::Answer, at);
-            }
-            (State::Moving(Leg::Answer), Some(_)) => {
-                return self.stall(scheduler, id, Leg::Rest, at);
-            }
-            (_, None) => self.tell_sender(scheduler, id, at),
-            (_, Some(receiver)) => {
-                scheduler.complete(
-                    receiver,
-                    self.transport.receive_cost(parcel, sender.is_none()),
-                    at,
-                );
-                let notice = self.signal(scheduler, id, (parcel.destination, parcel.source), at)?;
-                if sender.is_none_or(|sender| scheduler.is_blocked_on(sender)) {
-                    self.tell_sender(scheduler, id, notice);
-                } else {
-                    let message = &mut self.messages[id];
-                    message.state = State::Notifying;
-                    message.ready = notice;
-                    scheduler.engine.set_timer(notice.time, Alarm::Message(id).token());
-                }
-            }
+    fn notify(&mut self, scheduler: &mut Scheduler<'_>, id: MessageId, at: Moment) -> Fallible<()> {
+        let Message { parcel, sender, receiver, .. } = self.messages[id];
+        if let Some(receiver) = receiver {
+            scheduler.complete(receiver, self.transport.receive_cost(parcel, sender.is_none()), at);
+        }
+        let notice = self.signal(scheduler, id, (parcel.destination, parcel.source), at)?;
+        if sender.is_none_or(|sender| scheduler.is_blocked_on(sender)) {
+            self.tell_sender(scheduler, id, notice);
+        } else {
+            let message = &mut self.messages[id];
+            message.state = State::Notifying;
+            message.ready = notice;
+            scheduler.engine.set_timer(notice.time, Alarm::Message(id).token());
         }
         Ok(())
     }
@@ -432,10 +360,18 @@ impl<'r> Transit<'r> {
         }
     }
 
-    /// The data is there, and both ends know it.
+    /// The data has reached its receive.
     #[inline(always)]
-    fn hand_in(&mut self, scheduler: &mut Scheduler<'_>, id: MessageId, at: Moment) {
-        let Message { mut sender, receiver, parcel, .. } = self.messages[id];
+    fn hand_in(
+        &mut self,
+        scheduler: &mut Scheduler<'_>,
+        id: MessageId,
+        at: Moment,
+    ) -> Fallible<()> {
+        let Message { mut sender, receiver, parcel, protocol, .. } = self.messages[id];
+        if matches!(protocol, Protocol::Read | Protocol::Copy | Protocol::Acknowledged) {
+            return self.notify(scheduler, id, at);
+        }
         self.messages.release(id);
         let cost = self.transport.receive_cost(parcel, sender.is_none());
         let goes_first = |sender: &mut Handle| {
@@ -451,6 +387,7 @@ impl<'r> Transit<'r> {
         if let Some(sender) = sender {
             scheduler.complete(sender, ReceiveCost::default(), at);
         }
+        Ok(())
     }
 
     /// Every cause that a later step can still name.

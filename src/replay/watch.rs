@@ -8,9 +8,12 @@ use std::collections::BinaryHeap;
 use index_vec::{Idx, IndexVec};
 
 use super::ids::{ActorId, MessageId, ProcessId};
-use super::observer::{ActionSpan, Activity, ActivityKind, Cause, Label, Match, Observer, Stall};
+use super::observer::{
+    ActionSpan, Activity, ActivityKind, Cause, FlowActivity, Label, Match, Observer, Stall,
+};
 use super::scheduler::Moment;
 use super::transport::Parcel;
+use crate::engine::Launch;
 use crate::engine::slab::Slab;
 use crate::trace::{Action, CollectiveKind};
 use crate::units::{Duration, Time};
@@ -290,14 +293,28 @@ impl<'r> Watch<'r> {
         );
     }
 
-    /// A message has entered the network for a leg of this kind.
-    pub fn depart(&mut self, id: MessageId, mut leg: ActivityKind, start: Moment) {
+    /// The data of a message has entered the network.
+    pub fn depart_as_flow(&mut self, id: MessageId, parcel: Parcel, launch: Launch, start: Moment) {
         let message = &mut self.messages[id];
-        if let ActivityKind::Flow(flow) = &mut leg {
-            flow.sent = message.sent;
-            flow.stalled = std::mem::take(&mut message.stalled);
-            flow.received = message.received;
-        }
+        let flow = FlowActivity {
+            number: id.raw(),
+            source: parcel.source.raw(),
+            destination: parcel.destination.raw(),
+            route: launch.route,
+            bytes: parcel.bytes,
+            stalled: std::mem::take(&mut message.stalled),
+            delay: launch.delay,
+            held: Duration::ZERO,
+            transfer: launch.transfer,
+            sent: message.sent,
+            received: message.received,
+        };
+        self.depart(id, ActivityKind::Flow(flow), start);
+    }
+
+    /// A message has begun a leg of this kind.
+    pub fn depart(&mut self, id: MessageId, leg: ActivityKind, start: Moment) {
+        let message = &mut self.messages[id];
         message.leg = leg;
         message.start = start;
         self.note(start.time, Note::Departs(id));

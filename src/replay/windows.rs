@@ -12,7 +12,7 @@ use super::requests::Handle;
 use super::scheduler::{Moment, Scheduler};
 use super::tasks::Caller;
 use super::transit::{Message, State};
-use super::transport::{Leg, Parcel, ReceiveCost};
+use super::transport::{Parcel, ReceiveCost};
 use crate::trace::{Access, Mode, Peer, Request, WindowCall};
 use crate::units::Bytes;
 
@@ -182,7 +182,7 @@ impl Windows {
         }
         self.legs.insert(id, (epoch, reply));
         messages.count_sent(parcel);
-        messages.transit.launch(scheduler, id, Leg::Whole, now)?;
+        messages.transit.launch(scheduler, id, now)?;
         scheduler.occupy(actor, overlapped, ActivityKind::Overhead);
         Ok(())
     }
@@ -202,7 +202,7 @@ impl Windows {
             message.parcel = parcel;
             self.legs.insert(id, (epoch, None));
             messages.count_sent(parcel);
-            return messages.transit.launch(scheduler, id, Leg::Whole, at);
+            return messages.transit.launch(scheduler, id, at);
         }
         let mut complete = |handle| _ = scheduler.complete(handle, ReceiveCost::default(), at);
         message.receiver.into_iter().for_each(&mut complete);

@@ -141,7 +141,7 @@ impl Run {
         match step {
             Step::Send { .. } | Step::Recv { .. } => rank.awaited.extend(request),
             Step::Isend { .. } | Step::Irecv { .. } => rank.anonymous.extend(request),
-            Step::Combine { .. } | Step::Fork { .. } | Step::Join => {}
+            Step::Combine { .. } | Step::Pack { .. } | Step::Fork { .. } | Step::Join => {}
             Step::WaitAll => std::mem::swap(&mut rank.awaited, &mut rank.anonymous),
             Step::IrecvAs { slot, .. } => {
                 rank.named.resize(rank.named.len().max(slot as usize + 1), None);

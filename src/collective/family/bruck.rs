@@ -14,7 +14,11 @@ pub fn alltoall(task: &Task, script: &mut Script) -> Flow {
     script.rising(team.size, |turn, hop| {
         // A block takes this hop if the distance that it has to go has this bit set.
         let blocks = team.size / (2 * hop) * hop + (team.size % (2 * hop)).saturating_sub(hop);
+        // All the blocks are also rotated before the first hop, and back after the last.
+        let rotated = |is_due: bool| if is_due { team.size } else { 0 };
+        turn.pack(blocks + rotated(hop == 1), task.bytes());
         turn.shift(team.ahead(hop), team.behind(hop), blocks * task.bytes());
+        turn.pack(blocks + rotated(2 * hop >= team.size), task.bytes());
     })
 }
 

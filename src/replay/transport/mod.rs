@@ -48,24 +48,10 @@ pub(super) enum Protocol {
     Read,
     /// The receiver's own core copies it, and so only while it waits inside MPI.
     Copy,
-    /// The request carries the start of it. The receiver answers inside MPI, and the sender then
-    /// writes the rest, inside MPI too.
+    /// The receiver answers the request inside MPI, and the sender then writes it, inside MPI too.
     Push,
-}
-
-/// One trip through the network.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Leg {
-    /// The whole message, with no handshake.
-    Whole,
-    /// The whole message, after a request that was no flow.
-    Fetch,
-    /// The request of a push, with the start of the data.
-    Request,
-    /// The receiver's answer to that.
-    Answer,
-    /// The data that the request left behind.
-    Rest,
+    /// As soon as the send is posted, but the sender waits to hear of the match.
+    Acknowledged,
 }
 
 /// The sender's part of a plan.
@@ -96,7 +82,7 @@ impl ReceiveCost {
 
 enum Kind {
     SimGrid(SimGrid),
-    Real(RealMpi),
+    Real(Box<RealMpi>),
 }
 
 pub(super) struct Transport<'r> {
@@ -123,7 +109,7 @@ impl<'r> Transport<'r> {
         Self {
             kind: match model.library {
                 Library::SimGrid => Kind::SimGrid(SimGrid::new(model)),
-                _ => Kind::Real(RealMpi::new(scenario, &ranks)),
+                _ => Kind::Real(Box::new(RealMpi::new(scenario, &ranks))),
             },
             scenario,
             endpoints: endpoints.collect(),
@@ -193,28 +179,16 @@ impl<'r> Transport<'r> {
         }
     }
 
-    /// The flow of one leg of the message `parcel`.
+    /// The flow of the message's data.
     #[inline(always)]
-    pub fn flow_plan(&self, parcel: Parcel, leg: Leg) -> FlowPlan {
+    pub fn flow_plan(&self, parcel: Parcel, protocol: Protocol) -> FlowPlan {
         match &self.kind {
             Kind::SimGrid(simgrid) => simgrid.flow_plan(self.route(parcel), parcel.bytes),
-            Kind::Real(real) if leg == Leg::Answer => {
-                let answer = parcel.reply(parcel.bytes);
-                real.flow_plan(self.route(parcel.reply(Bytes(0))), answer, leg)
-            }
-            Kind::Real(real) => real.flow_plan(self.route(parcel), parcel, leg),
+            Kind::Real(real) => real.flow_plan(self.route(parcel), parcel, protocol),
         }
     }
 
-    /// The bytes of the message that the leg carries.
-    pub fn payload(&self, parcel: Parcel, leg: Leg) -> Bytes {
-        match &self.kind {
-            Kind::SimGrid(_) => parcel.bytes,
-            Kind::Real(real) => real.payload(parcel.bytes, leg, self.is_within_node(parcel)),
-        }
-    }
-
-    /// What a request or a notice of this message takes, as a multiple of its route's latency.
+    /// What a request, an answer or a notice of this message takes, as a multiple of its route's latency.
     #[inline(always)]
     pub fn handshake_factor(&self, parcel: Parcel) -> f64 {
         match &self.kind {
@@ -238,6 +212,14 @@ impl<'r> Transport<'r> {
             }
         }
         ReceiveCost { overlapped, added }
+    }
+
+    /// How long a core takes to gather `blocks` into one buffer of `bytes`, or to spread them out.
+    pub fn packing_time(&self, blocks: u32, bytes: Bytes) -> Duration {
+        match &self.kind {
+            Kind::SimGrid(_) => Duration::ZERO,
+            Kind::Real(real) => real.packing_time(blocks, bytes),
+        }
     }
 
     /// How long a core takes to combine `bytes` with as many of its own.

@@ -7,7 +7,7 @@
 
 use index_vec::IndexVec;
 
-use super::{Leg, Parcel, Protocol, SendPlan};
+use super::{Parcel, Protocol, SendPlan};
 use crate::engine::{FlowPlan, Lane, NodeLimits};
 use crate::model::{ENVELOPE_BYTES, Factors, LocalityFigures, MpiFigures, Piecewise, Wire};
 use crate::platform::{HostId, RouteKey};
@@ -19,6 +19,9 @@ use crate::units::{Bytes, Duration};
 /// The request, the answer or the read, and the data.
 const LEGS_OF_A_RENDEZVOUS: f64 = 3.0;
 
+/// What a library takes to copy one block of a datatype, apart from its bytes.
+const BLOCK_COPY: Duration = Duration(2e-8);
+
 /// The way within a node, or the way between nodes.
 struct Channel {
     figures: LocalityFigures,
@@ -26,8 +29,11 @@ struct Channel {
     rendezvous: Protocol,
     /// On latency, and on bandwidth.
     factors: Piecewise<(f64, f64)>,
+    /// The bytes on a link for each byte of data.
+    wire_factor: f64,
     /// Whether the latency's factors were measured, and so include the handshake.
     is_measured: bool,
+    has_bandwidth_factors: bool,
 }
 
 impl Channel {
@@ -36,7 +42,9 @@ impl Channel {
             figures,
             rendezvous,
             factors: factors.zipped(),
+            wire_factor: figures.payload_share.recip(),
             is_measured: factors.latency.is_some(),
+            has_bandwidth_factors: factors.bandwidth.is_some(),
         }
     }
 
@@ -56,6 +64,8 @@ pub(super) struct RealMpi {
     crowding: IndexVec<ProcessId, f64>,
     /// Whether an adapter can be asked for messages faster than it sends them.
     can_flood_adapters: bool,
+    /// What a core takes to copy a byte.
+    copy_pace: Duration,
 }
 
 impl RealMpi {
@@ -80,6 +90,9 @@ impl RealMpi {
                 Channel::new(figures.node, Protocol::Copy, &model.network.factors_within_node()),
             ],
             crowding: scenario.hosts.iter().map(crowding).collect(),
+            copy_pace: Duration(
+                scenario.nominal.node_bandwidth.max(figures.reduce_bandwidth).0.recip(),
+            ),
             can_flood_adapters: figures.adapter_gap * most_ranks.into() > figures.network.overhead,
         }
     }
@@ -108,23 +121,11 @@ impl RealMpi {
         let channel = self.channel(is_within_node);
         let protocol = match mode {
             _ if bytes > channel.figures.eager_limit => channel.rendezvous,
-            // The request carries all of the data, and the answer tells the sender of the match.
-            Mode::SynchronousSend => Protocol::Push,
+            Mode::SynchronousSend => Protocol::Acknowledged,
             _ => Protocol::Eager,
         };
         let is_detached = protocol == Protocol::Eager || mode == Mode::BufferedSend;
         SendPlan { protocol, is_detached, overlapped: channel.figures.overhead }
-    }
-
-    #[inline(always)]
-    pub fn payload(&self, bytes: Bytes, leg: Leg, is_within_node: bool) -> Bytes {
-        let start = bytes.min(self.channel(is_within_node).figures.eager_limit);
-        match leg {
-            Leg::Whole | Leg::Fetch => bytes,
-            Leg::Request => start,
-            Leg::Answer => Bytes(0),
-            Leg::Rest => Bytes(bytes.0 - start.0),
-        }
     }
 
     #[inline(always)]
@@ -139,32 +140,34 @@ impl RealMpi {
         channel.rendezvous_factors(measured).1 * self.crowding(parcel)
     }
 
-    /// `parcel` has the ends of the leg, and the size of the whole message.
     #[inline(always)]
-    pub fn flow_plan(&self, route: RouteKey, parcel: Parcel, leg: Leg) -> FlowPlan {
+    pub fn flow_plan(&self, route: RouteKey, parcel: Parcel, protocol: Protocol) -> FlowPlan {
         let is_within_node = route.from.host == route.to.host;
         let channel = self.channel(is_within_node);
-        let (measured, bandwidth_factor) =
-            channel.factors.at(parcel.bytes.0.saturating_add(ENVELOPE_BYTES));
-        let (whole, small_leg) = channel.rendezvous_factors(measured);
-        let payload = self.payload(parcel.bytes, leg, is_within_node);
-        let latency_factor = match leg {
-            Leg::Whole => measured,
-            Leg::Request if payload == parcel.bytes => measured,
-            Leg::Request | Leg::Answer => small_leg,
-            Leg::Fetch => whole - small_leg,
-            Leg::Rest => whole - 2.0 * small_leg,
+        let size = parcel.bytes.0.saturating_add(ENVELOPE_BYTES);
+        let (measured, bandwidth_factor) = channel.factors.at(size);
+        let (whole, signal) = channel.rendezvous_factors(measured);
+        let latency_factor = match protocol {
+            Protocol::Eager | Protocol::Acknowledged | Protocol::Matched => measured,
+            Protocol::Read | Protocol::Copy => whole - signal,
+            Protocol::Push => whole - 2.0 * signal,
         };
-        let envelope = if matches!(leg, Leg::Answer | Leg::Rest) { 0 } else { ENVELOPE_BYTES };
-        let size = payload.0 as f64 + envelope as f64;
+        let alone = size as f64 / bandwidth_factor;
+        let on_wire = size as f64 * channel.wire_factor;
         let (amount, lag) = match channel.figures.pair_share {
             // What a lone message loses to its pair's full rate is delay, which a stream hides.
-            Some(share) => (size, size / bandwidth_factor - size / share),
-            None => (size / bandwidth_factor, 0.0),
+            Some(share) if channel.has_bandwidth_factors => (on_wire, alone - on_wire / share),
+            _ => (alone * channel.wire_factor, 0.0),
         };
-        // Within a node the receiver's core does the copying, one message after another.
-        let sender = if is_within_node { parcel.destination } else { parcel.source };
-        let lane = Lane::new(sender.raw(), parcel.destination.raw());
+        let (source, destination) = (parcel.source.raw(), parcel.destination.raw());
+        let lane = match protocol {
+            // The receiver's core does the copying, one message after another.
+            _ if is_within_node => Lane::new(destination, destination),
+            // An answer waits behind the data that its connection is carrying, so the two
+            // directions take turns. No process has these numbers.
+            Protocol::Push => Lane::new(!source.min(destination), !source.max(destination)),
+            _ => Lane::new(source, destination),
+        };
         FlowPlan {
             route,
             amount,
@@ -172,6 +175,14 @@ impl RealMpi {
             lag,
             lane: self.figures.is_contended.then_some(lane),
         }
+    }
+
+    pub fn packing_time(&self, blocks: u32, Bytes(bytes): Bytes) -> Duration {
+        // It is processor time for a message, so it is free where that is.
+        if self.figures.node.overhead.max(self.figures.network.overhead) <= Duration::ZERO {
+            return Duration::ZERO;
+        }
+        BLOCK_COPY * blocks.into() + self.copy_pace * bytes as f64
     }
 
     pub fn reduction_time(&self, Bytes(bytes): Bytes) -> Duration {
