@@ -124,11 +124,11 @@ impl Doubts {
         self.0 |= 1 << kind as u32;
     }
 
-    #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
+    #[inline]
     pub fn iter(mut self) -> impl Iterator<Item = CaveatKind> {
         std::iter::from_fn(move || {
             let kind = CaveatKind::VARIANTS.get(self.0.trailing_zeros() as usize)?;

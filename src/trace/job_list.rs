@@ -56,7 +56,7 @@ fn listed_jobs(path: &Path) -> Result<Vec<Entry>, TraceError> {
     for (number, line) in (1..).zip(input::lines(&text)) {
         let words: Vec<&str> = line.split('#').next().unwrap_or("").split_whitespace().collect();
         let place = || SourceLine::new(path, number, line);
-        let is_file = |word: &str| layout::resolve(path, word).is_some();
+        let is_file = |word: &str| layout::resolve(path, word).is_some_and(|file| file != path);
         // A job's name may have spaces, so its other fields are found from the end of the line.
         let numbers = words.iter().skip(2).rev().take_while(|word| is_numeric(word)).count();
         match words.split_at(words.len() - numbers) {

@@ -205,13 +205,17 @@ impl<'t> Reader<'t> {
         Some(u32::from_le_bytes(word))
     }
 
-    /// Passes over the words that `skips` accepts, up to the end of the block, and counts them.
+    /// The next words, up to `most` of them and to the end of the block.
     #[inline]
-    pub fn skip_while(&mut self, skips: impl Fn(u32) -> bool) -> usize {
+    pub fn ahead(&self, most: usize) -> &[Stored] {
         let rest = &self.block[self.next..];
-        let count = rest.iter().take_while(|word| skips(u32::from_le_bytes(**word))).count();
-        self.next += count;
-        count
+        &rest[..rest.len().min(most)]
+    }
+
+    /// Passes over words that [`Self::ahead`] has shown.
+    #[inline]
+    pub fn skip(&mut self, words: usize) {
+        self.next += words;
     }
 
     /// Makes the last word the next one again.

@@ -49,4 +49,7 @@ mod study_support;
 mod sweep;
 mod sweep_parts;
 mod timeline;
+mod trace_builder;
+mod trace_faults;
 mod trace_files;
+mod trace_length;

@@ -6,10 +6,11 @@ use rustc_hash::FxBuildHasher;
 use super::epochs::Epochs;
 use super::registry::number_of;
 use super::requests::{Future, Habits, Resolver};
-use super::step::{Lowered, Step, Stop, Visitor};
+use super::step::{Lowered, Repeats, Shortcut, Step, Stop, Visitor};
 use crate::trace::action::{ActionId, Operation, Request};
 use crate::trace::call::Declaration;
 use crate::trace::caveat::{Approximation, CaveatKind, Caveats};
+use crate::trace::draft::{DraftReader, Repeat};
 use crate::trace::error::{Fault, TraceError};
 use crate::trace::options::Dialect;
 use crate::trace::site::SiteId;
@@ -98,8 +99,7 @@ impl<'e> Emitter<'e> {
         Ok(())
     }
 
-    #[inline(never)]
-    fn rare_step(&mut self, index: u32, step: &mut Step) -> Result<(), Stop> {
+    fn step(&mut self, index: u32, step: &mut Step) -> Result<(), Stop> {
         let Self { output, requests, .. } = self;
         let store = &mut output.store;
         match step {
@@ -163,26 +163,51 @@ impl Visitor for Emitter<'_> {
     #[inline(always)]
     fn whole_flops(&mut self, flops: u32, site: Option<SiteId>) {
         self.output.store.site(site);
-        self.output.store.whole_flops(flops);
+        self.output.store.word(flops);
     }
 
-    #[inline(always)]
     fn line(&mut self, index: u32, line: &mut Lowered, site: Option<SiteId>) -> Result<(), Stop> {
-        if !line.doubts.is_empty() {
-            line.doubts.iter().for_each(|kind| self.requests.raise(kind, index));
-        }
-        let store = &mut self.output.store;
-        store.site(site);
-        // These three are nearly every line that is not a computation.
-        match &mut line.step {
-            Step::Call(call, request) => {
-                store.call(call, *request);
-                Ok(())
+        line.doubts.iter().for_each(|kind| self.requests.raise(kind, index));
+        self.output.store.site(site);
+        self.requests.close_lanes_for(&line.step);
+        self.step(index, &mut line.step).map_err(|stop| self.blame(index, stop))
+    }
+
+    fn shortcut(&mut self, line: &Lowered) -> Shortcut {
+        let shortcut = match &line.step {
+            _ if !line.doubts.is_empty() => None,
+            Step::Call(call, request) => call.word(*request).map(Shortcut::Word),
+            step => self.requests.shortcut(step),
+        };
+        shortcut.unwrap_or_default()
+    }
+
+    /// This loop writes nearly every action of a trace.
+    #[inline(never)]
+    fn repeats(&mut self, reader: &mut DraftReader<'_>, repeats: Repeats<'_>) -> u32 {
+        let (store, requests) = (&mut self.output.store, &mut self.requests);
+        let mut index = repeats.index;
+        reader.take_repeats(|repeat| {
+            match repeat {
+                Repeat::WholeFlops(flops, id) => {
+                    let Ok(site) = id.map(|id| repeats.state.site(id)).transpose() else {
+                        return false;
+                    };
+                    store.site(site);
+                    store.word(flops);
+                }
+                Repeat::Known(number) => {
+                    let (shortcut, site) = repeats.shortcuts[number];
+                    store.site(site);
+                    if !requests.take_shortcut(index, shortcut, store) {
+                        return false;
+                    }
+                }
             }
-            Step::Post(post) => self.requests.post(index, post, store),
-            Step::WaitOldest(key) => self.requests.wait_oldest(index, *key, store),
-            step => self.rare_step(index, step).map_err(|stop| self.blame(index, stop)),
-        }
+            index += 1;
+            true
+        });
+        index - repeats.index
     }
 
     fn make_room(&mut self) -> Result<(), TraceError> {

@@ -9,6 +9,7 @@
 
 mod emit;
 mod epochs;
+mod facts;
 mod inferences;
 mod lower;
 mod registry;

@@ -1,9 +1,10 @@
 //! What a line becomes on its way from the draft to the store.
 
-use super::scope::Scope;
+use super::scope::{RankState, Scope};
 use crate::trace::action::{Peer, Request, Transfer, WindowCall};
 use crate::trace::call::{Call, Declaration, Key, Requests};
 use crate::trace::caveat::Doubts;
+use crate::trace::draft::DraftReader;
 use crate::trace::error::{Fault, TraceError};
 use crate::trace::site::SiteId;
 use crate::trace::store::Prepared;
@@ -92,7 +93,7 @@ pub(super) struct Post {
     pub bytes: Option<Bytes>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Origin {
     Send,
     Receive,
@@ -109,6 +110,30 @@ impl Origin {
     pub fn sends(self) -> bool {
         matches!(self, Self::Send | Self::StartedSend)
     }
+}
+
+/// How a line that has come before can be written without looking at its [`Step`].
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) enum Shortcut {
+    #[default]
+    None,
+    /// It is always this word.
+    Word(u32),
+    /// It is this word, with a request that is only counted.
+    Count { word: u32, origin: Origin },
+    /// It is this word, with the request that this lane then holds.
+    Post { word: u32, lane: u16, call: u16 },
+    /// It waits for the request that this lane holds.
+    Wait { lane: u16 },
+}
+
+/// What a run of repeated lines is written from.
+pub(super) struct Repeats<'r> {
+    /// The index of the first.
+    pub index: u32,
+    /// By the number of each line, its shortcut and its site.
+    pub shortcuts: &'r [(Shortcut, Option<SiteId>)],
+    pub state: &'r RankState,
 }
 
 /// Why a pass over a rank ended early.
@@ -133,6 +158,16 @@ pub(super) trait Visitor {
 
     /// Takes the line with this index.
     fn line(&mut self, index: u32, line: &mut Lowered, site: Option<SiteId>) -> Result<(), Stop>;
+
+    /// How the repeats of a line that it has just taken can be taken quickly.
+    fn shortcut(&mut self, _line: &Lowered) -> Shortcut {
+        Shortcut::None
+    }
+
+    /// Takes the next lines for as long as they are whole flops or have shortcuts, and counts them.
+    fn repeats(&mut self, _reader: &mut DraftReader<'_>, _repeats: Repeats<'_>) -> u32 {
+        0
+    }
 
     /// Takes a bad line, which the walker skips if the pass goes on.
     fn fault(&mut self, fault: Fault) -> Result<(), Stop> {

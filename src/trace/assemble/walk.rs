@@ -1,18 +1,17 @@
 //! Goes through the lines of a rank, and lowers each distinct one once.
 
+use super::facts::Facts;
 use super::lower::{Lowerer, Rules};
 use super::registry::Registry;
-use super::requests::{Habits, WaitStyles};
+use super::requests::Habits;
 use super::scope::{RankState, View};
-use super::step::{Decoder, Lowered, Step, Stop, Visitor};
-use crate::trace::action::{ActionId, Mode, Operation, Peer, Request, Transfer, WindowCall};
+use super::step::{Decoder, Lowered, Repeats, Shortcut, Step, Stop, Visitor};
+use crate::trace::action::ActionId;
 use crate::trace::caveat::Doubts;
 use crate::trace::draft::{Draft, DraftReader, Item, Stretch};
 use crate::trace::error::{Fault, TraceError, TraceProblem};
 use crate::trace::site::SiteId;
-use crate::trace::store::Body;
 use crate::trace::tape::BLOCK_WORDS;
-use crate::trace::whole::Contents;
 
 /// Past this many faults, the rest of a trace is not worth reading.
 const MOST_FAULTS: usize = 100;
@@ -26,9 +25,49 @@ struct Line {
     bytes: Box<[u8]>,
 }
 
+/// The shortcuts of the lines that have numbers.
+#[derive(Default)]
+struct Shortcuts {
+    by_line: Vec<(Shortcut, Option<SiteId>)>,
+    are_used: bool,
+    /// The lines whose shortcuts hold only in `generation`.
+    dependent: Vec<usize>,
+    generation: u64,
+}
+
+impl Shortcuts {
+    fn clear(&mut self) {
+        self.by_line.clear();
+        self.dependent.clear();
+        self.are_used = false;
+    }
+
+    fn set(&mut self, number: usize, shortcut: Shortcut, line: &Line) {
+        if line.valid_until != u64::MAX {
+            self.valid_in(line.valid_until);
+            if matches!(self.by_line[number].0, Shortcut::None)
+                && !matches!(shortcut, Shortcut::None)
+            {
+                self.dependent.push(number);
+            }
+        }
+        self.by_line[number] = (shortcut, line.lowered.site);
+        self.are_used |= !matches!(shortcut, Shortcut::None);
+    }
+
+    #[inline]
+    fn valid_in(&mut self, generation: u64) -> &[(Shortcut, Option<SiteId>)] {
+        if std::mem::replace(&mut self.generation, generation) != generation {
+            self.dependent.drain(..).for_each(|number| self.by_line[number].0 = Shortcut::None);
+        }
+        &self.by_line
+    }
+}
+
 pub(super) struct Walker<'a, D> {
     reader: DraftReader<'a>,
     lines: Vec<Line>,
+    shortcuts: Shortcuts,
     context: Context<'a, D>,
 }
 
@@ -62,7 +101,12 @@ impl<'a, D: Decoder> Walker<'a, D> {
             finalized: false,
             next_site: None,
         };
-        Self { reader: DraftReader::new(&draft.tape), lines: Vec::new(), context }
+        Self {
+            reader: DraftReader::new(&draft.tape),
+            lines: Vec::new(),
+            shortcuts: Shortcuts::default(),
+            context,
+        }
     }
 
     pub fn rules(&self) -> Rules<'a> {
@@ -95,13 +139,24 @@ impl<'a, D: Decoder> Walker<'a, D> {
         habits: &Habits,
         visitor: &mut impl Visitor,
     ) -> Result<u32, Stop> {
-        let Self { reader, lines, context } = self;
+        let Self { reader, lines, shortcuts, context } = self;
         context.begin(rank, stretches);
-        let mut index = 0;
+        let (mut index, mut last_pause) = (0, 0);
         for (_, stretch) in stretches {
             reader.open(stretch);
             lines.clear();
-            while let Some(item) = reader.next() {
+            shortcuts.clear();
+            loop {
+                if context.next_site.is_none() && shortcuts.are_used {
+                    let state = &context.state;
+                    let shortcuts = shortcuts.valid_in(state.generation());
+                    index += visitor.repeats(reader, Repeats { index, shortcuts, state });
+                }
+                if index - last_pause >= BLOCK_WORDS as u32 {
+                    visitor.make_room()?;
+                    last_pause = index;
+                }
+                let Some(item) = reader.next() else { break };
                 match item {
                     Item::WholeFlops(flops) => visitor.whole_flops(flops, context.next_site.take()),
                     Item::Known(number) => {
@@ -111,14 +166,18 @@ impl<'a, D: Decoder> Walker<'a, D> {
                             *line = context.lower(index, &bytes, habits, visitor)?;
                         }
                         context.visit(index, &mut line.lowered, visitor)?;
+                        if line.valid_until >= context.state.generation() {
+                            shortcuts.set(number, visitor.shortcut(&line.lowered), line);
+                        }
                     }
                     Item::New(bytes) => {
                         let mut line = context.lower(index, bytes, habits, visitor)?;
-                        context.visit_rare(index, &mut line.lowered, visitor)?;
+                        context.visit(index, &mut line.lowered, visitor)?;
+                        shortcuts.by_line.push((Shortcut::None, line.lowered.site));
                         lines.push(line);
                     }
                     Item::Compute(flops) => {
-                        context.visit_rare(index, &mut plain(Step::Compute(flops)), visitor)?
+                        context.visit(index, &mut plain(Step::Compute(flops)), visitor)?
                     }
                     Item::Site(id) => {
                         match context.state.site(id) {
@@ -129,13 +188,11 @@ impl<'a, D: Decoder> Walker<'a, D> {
                     }
                     Item::Forget => {
                         lines.clear();
+                        shortcuts.clear();
                         continue;
                     }
                 }
                 index += 1;
-                if index % BLOCK_WORDS as u32 == 0 {
-                    visitor.make_room()?;
-                }
             }
         }
         Ok(index)
@@ -187,17 +244,6 @@ impl<D: Decoder> Context<'_, D> {
         visitor.fault(self.decoder.blame(fault, index == self.last))
     }
 
-    #[inline(never)]
-    fn visit_rare(
-        &mut self,
-        index: u32,
-        line: &mut Lowered,
-        visitor: &mut impl Visitor,
-    ) -> Result<(), Stop> {
-        self.visit(index, line, visitor)
-    }
-
-    #[inline(always)]
     fn visit(
         &mut self,
         index: u32,
@@ -257,61 +303,5 @@ impl Visitor for FaultFinder {
         }
         self.0.push(fault);
         Ok(())
-    }
-}
-
-/// What the lines so far contain. A line's repeats add nothing to it.
-#[derive(Debug, Default)]
-pub(super) struct Facts {
-    pub contents: Contents,
-    pub waits: WaitStyles,
-    /// By rank, up to the last that has any.
-    pub wildcards: Vec<bool>,
-}
-
-impl Facts {
-    #[inline]
-    fn note(&mut self, rank: u32, step: &Step) {
-        self.waits.note(step);
-        match step {
-            Step::Call(call, request) => self.note_call(rank, &call.body, *request),
-            Step::Post(post) => self.note_call(rank, &post.call.body, Request::Anonymous),
-            Step::Persistent(transfer, _) => self.note_transfer(rank, transfer),
-            Step::Test(_) | Step::Epoch(_, WindowCall::Lock { .. }) => self.contents.races = true,
-            _ => {}
-        }
-    }
-
-    fn note_call(&mut self, rank: u32, body: &Body, request: Request) {
-        let operation = match body {
-            Body::Transfer(transfer) => {
-                self.contents.plain_messages = true;
-                return self.note_transfer(rank, transfer);
-            }
-            Body::Operation(operation) => &**operation,
-        };
-        match operation {
-            Operation::Exchange { receive, .. } => {
-                self.contents.exchanges = true;
-                self.note_transfer(rank, receive);
-            }
-            Operation::Probe(pattern) => self.note_transfer(rank, pattern),
-            Operation::Collective(call) => {
-                self.contents.collectives = true;
-                self.contents.world_collectives |= call.communicator == 0;
-                self.contents.background_flops |=
-                    request != Request::Blocking && call.flops().0 > 0.0;
-            }
-            _ => {}
-        }
-    }
-
-    fn note_transfer(&mut self, rank: u32, transfer: &Transfer) {
-        self.contents.undecided_sources |= transfer.peer == Peer::UNDECIDED;
-        self.contents.races |= transfer.mode == Mode::PolledReceive || transfer.is_wildcard();
-        if transfer.is_wildcard() {
-            self.wildcards.resize(self.wildcards.len().max(rank as usize + 1), false);
-            self.wildcards[rank as usize] = true;
-        }
     }
 }

@@ -5,155 +5,95 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
-use crate::trace::action::{ANY_TAG, ActionId, Peer};
-use crate::trace::error::{Fault, TraceProblem};
+use super::channels::{Calls, Channel, Tail, first_calls, uneven_channels};
+use crate::trace::action::{ANY_TAG, Peer};
+use crate::trace::error::{Fault, TraceError, TraceProblem};
 use crate::trace::options::Dialect;
 use crate::trace::whole::Trace;
-use crate::units::Bytes;
-
-/// Sorts the channels into one rank on one communicator together, the wildcards last.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Channel {
-    destination: u32,
-    communicator: u32,
-    source: Peer,
-    any_tag: bool,
-    tag: i32,
-}
-
-/// The calls on one channel, as (index of the action, bytes).
-#[derive(Debug, Default)]
-struct Calls {
-    sends: Vec<(u32, Bytes)>,
-    receives: Vec<(u32, Bytes)>,
-    /// How many of the sends a wildcard takes.
-    absorbed: usize,
-}
-
-impl Calls {
-    fn spare(&self) -> usize {
-        self.sends.len().saturating_sub(self.receives.len()) - self.absorbed
-    }
-}
 
 /// Sizes that do not fit, receives that nothing matches, and messages that nothing receives.
 pub fn message_faults(trace: &Trace) -> Vec<Fault> {
-    let mut channels = FxHashMap::<Channel, Calls>::default();
-    trace.for_each_transfer(|action, transfer| {
-        let (source, destination) = match (transfer.peer, transfer.mode.receives()) {
-            (Peer::NULL, _) => return,
-            (source, true) => (source, action.rank),
-            (Peer(destination), false) => (Peer(action.rank), destination),
-        };
-        let any_tag = transfer.mode.receives() && transfer.tag == ANY_TAG;
-        let channel = Channel {
-            destination,
-            communicator: transfer.communicator,
-            source,
-            any_tag,
-            tag: transfer.tag,
-        };
-        let calls = channels.entry(channel).or_default();
-        let side = if transfer.mode.receives() { &mut calls.receives } else { &mut calls.sends };
-        side.push((action.index, transfer.bytes));
-    });
-    let mut channels: Vec<(Channel, Calls)> = channels.into_iter().collect();
-    channels.sort_unstable_by_key(|(channel, _)| *channel);
-    let mut faults = Vec::new();
-    for mailbox in channels.chunk_by_mut(|(a, _), (b, _)| {
-        (a.destination, a.communicator) == (b.destination, b.communicator)
-    }) {
-        check_mailbox(trace.dialect(), mailbox, &mut faults);
+    let mut channels = uneven_channels(trace);
+    let misfit_of = |(channel, calls): &(Channel, Calls)| Some((*channel, misfit(calls)?));
+    let mut faults: Vec<(Channel, Fault)> = channels.iter().filter_map(misfit_of).collect();
+    let mut tails = Vec::new();
+    let mailbox = |channel: &Channel| (channel.destination, channel.communicator);
+    for channels in channels.chunk_by_mut(|(a, _), (b, _)| mailbox(a) == mailbox(b)) {
+        tails.extend(unmatched(channels));
+    }
+    for (tail, first) in tails.iter().zip(first_calls(trace, &tails)) {
+        faults.push((
+            tail.channel,
+            Fault::new(error_of(tail, trace.dialect()), Vec::from_iter(first)),
+        ));
     }
     // A message that nobody takes is the mildest fault, and often the echo of another.
-    faults.sort_by_key(|fault| matches!(*fault.error.problem, TraceProblem::UnmatchedSends { .. }));
-    faults
+    faults.sort_by_key(|(channel, fault)| {
+        (matches!(*fault.error.problem, TraceProblem::UnmatchedSends { .. }), *channel)
+    });
+    let faults = faults.into_iter().map(|(_, fault)| fault).collect();
+    trace.check_storage().map_or_else(|error| vec![error.into()], |()| faults)
 }
 
-fn is_wildcard(channel: &Channel) -> bool {
-    channel.any_tag || channel.source == Peer::ANY
+fn misfit(calls: &Calls) -> Option<Fault> {
+    let ((send, sent), (receive, room)) = calls.misfit?;
+    let problem = TraceProblem::Truncated { sender: send.rank, receiver: receive.rank, sent, room };
+    Some(Fault::new(problem, [send, receive]))
 }
 
-fn check_mailbox(dialect: Dialect, mailbox: &mut [(Channel, Calls)], faults: &mut Vec<Fault>) {
-    let has_wildcards = mailbox.iter().any(|(channel, _)| is_wildcard(channel));
+/// The calls into one rank on one communicator that are sure to have no match.
+fn unmatched(mailbox: &mut [(Channel, Calls)]) -> impl Iterator<Item = Tail> {
     // With both kinds of half-open receive, counting cannot say which takes what.
     let is_tangled =
         mailbox.iter().any(|(channel, _)| channel.any_tag && channel.source != Peer::ANY)
             && mailbox.iter().any(|(channel, _)| !channel.any_tag && channel.source == Peer::ANY);
-    let missing = if has_wildcards { absorb(mailbox) } else { BTreeMap::new() };
-    let sent: usize = mailbox.iter().map(|(_, calls)| calls.sends.len()).sum();
-    let is_balanced = sent == mailbox.iter().map(|(_, calls)| calls.receives.len()).sum::<usize>();
-    let is_sure = !(is_tangled && is_balanced);
+    let is_balanced = mailbox.iter().map(|(_, calls)| calls.surplus).sum::<i64>() == 0;
+    absorb(mailbox);
+    mailbox.iter().filter_map(move |&(channel, Calls { surplus, .. })| {
+        let is_sure = !(is_tangled && is_balanced) || (surplus < 0 && !channel.is_wildcard());
+        let tail = Tail { channel, receives: surplus < 0, calls: surplus.unsigned_abs() };
+        (surplus != 0 && is_sure).then_some(tail)
+    })
+}
 
-    for (channel, calls) in &*mailbox {
-        let (sender, receiver) = (channel.source.0, channel.destination);
-        let at = |rank, (index, _): (u32, Bytes)| ActionId { rank, index };
-        if !has_wildcards
-            && let Some((send, receive)) =
-                calls.sends.iter().zip(&calls.receives).find(|(send, receive)| send.1 > receive.1)
-        {
-            let problem =
-                TraceProblem::Truncated { sender, receiver, sent: send.1, room: receive.1 };
-            faults.push(Fault::new(problem, [at(sender, *send), at(receiver, *receive)]));
-        }
-        let unmatched = match is_wildcard(channel) {
-            true => missing.get(channel).copied().filter(|_| is_sure).unwrap_or(0),
-            false => calls.receives.len().saturating_sub(calls.sends.len()),
-        };
-        if unmatched > 0 {
-            let source =
-                channel.source.rank().map_or("any rank".to_owned(), |rank| format!("rank {rank}"));
-            let from = match (dialect.has_tags(), channel.any_tag) {
-                (true, false) => format!("{source} with tag {}", channel.tag),
-                _ => source,
-            };
-            let problem =
-                TraceProblem::UnmatchedReceives { rank: receiver, from, count: unmatched as u64 };
-            let help = match dialect {
-                Dialect::Tagged => {
-                    "the sender's file may be cut off; and SimGrid records neither MPI_Cancel nor an MPI_Sendrecv with MPI_PROC_NULL"
-                }
-                _ => "the sender's file may be missing or cut off",
-            };
-            faults.push(Fault::new(
-                problem.help(help),
-                [at(receiver, calls.receives[calls.receives.len() - unmatched])],
-            ));
-        }
-        if calls.spare() > 0 && is_sure {
-            let problem = TraceProblem::UnmatchedSends {
-                rank: sender,
-                to: receiver,
-                tag: channel.tag,
-                count: calls.spare() as u64,
-            };
-            faults.push(Fault::new(
-                problem,
-                [at(sender, calls.sends[calls.sends.len() - calls.spare()])],
-            ));
+/// Hands spare sends to the wildcards, the choosiest first.
+fn absorb(mailbox: &mut [(Channel, Calls)]) {
+    let wildcards: BTreeMap<Channel, usize> = (mailbox.iter().enumerate())
+        .filter(|(_, (channel, _))| channel.is_wildcard())
+        .map(|(place, (channel, _))| (*channel, place))
+        .collect();
+    for (any_source, any_tag) in [(false, true), (true, false), (true, true)] {
+        for place in 0..mailbox.len() {
+            let (channel, Calls { surplus, .. }) = mailbox[place];
+            let source = if any_source { Peer::ANY } else { channel.source };
+            let tag = if any_tag { ANY_TAG } else { channel.tag };
+            if surplus > 0
+                && (!any_tag || channel.tag >= 0)
+                && let Some(&wildcard) = wildcards.get(&Channel { source, any_tag, tag, ..channel })
+            {
+                let taken = surplus.min(-mailbox[wildcard].1.surplus);
+                mailbox[place].1.surplus -= taken;
+                mailbox[wildcard].1.surplus += taken;
+            }
         }
     }
 }
 
-/// Hands spare sends to the wildcards, the choosiest first. Returns how many each still lacks.
-fn absorb(mailbox: &mut [(Channel, Calls)]) -> BTreeMap<Channel, usize> {
-    let wildcards = mailbox.iter().filter(|(channel, _)| is_wildcard(channel));
-    let mut missing: BTreeMap<Channel, usize> =
-        wildcards.map(|(channel, calls)| (*channel, calls.receives.len())).collect();
-    for (any_source, any_tag) in [(false, true), (true, false), (true, true)] {
-        for (channel, calls) in
-            mailbox.iter_mut().filter(|(channel, _)| !any_tag || channel.tag >= 0)
-        {
-            let source = if any_source { Peer::ANY } else { channel.source };
-            let tag = if any_tag { ANY_TAG } else { channel.tag };
-            if let Some(wanted) = missing.get_mut(&Channel { source, any_tag, tag, ..*channel }) {
-                let taken = calls.spare().min(*wanted);
-                calls.absorbed += taken;
-                *wanted -= taken;
-            }
-        }
+fn error_of(tail: &Tail, dialect: Dialect) -> TraceError {
+    let Channel { destination, source, any_tag, tag, .. } = tail.channel;
+    let count = tail.calls;
+    if !tail.receives {
+        return TraceProblem::UnmatchedSends { rank: source.0, to: destination, tag, count }.into();
     }
-    missing
+    let mut from = source.rank().map_or("any rank".to_owned(), |rank| format!("rank {rank}"));
+    if dialect.has_tags() && !any_tag {
+        from = format!("{from} with tag {tag}");
+    }
+    TraceProblem::UnmatchedReceives { rank: destination, from, count }.help(match dialect {
+        Dialect::Tagged => {
+            "the sender's file may be cut off; and SimGrid records neither MPI_Cancel nor an \
+             MPI_Sendrecv with MPI_PROC_NULL"
+        }
+        _ => "the sender's file may be missing or cut off",
+    })
 }

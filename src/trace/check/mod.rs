@@ -1,5 +1,6 @@
 //! Faults that a trace shows by itself, without a platform.
 
+mod channels;
 mod collectives;
 mod messages;
 

@@ -23,29 +23,36 @@ const BYTES_OF_A_LINE: usize = 128;
 /// Up to [`WINDOW`] bytes that a text may start with.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::trace) struct Prefix {
-    bytes: [u8; WINDOW],
-    mask: [u8; WINDOW],
+    bytes: [u64; WINDOW / 8],
+    mask: [u64; WINDOW / 8],
 }
 
 impl Prefix {
     /// No text starts with this.
-    pub const NEVER: Self = Self { bytes: [1; WINDOW], mask: [0; WINDOW] };
+    pub const NEVER: Self = Self { bytes: [1; _], mask: [0; _] };
 
     /// The start of `text`, as much as fits.
     #[inline]
     pub fn of(text: &[u8]) -> Self {
         let length = text.len().min(WINDOW);
-        let mut prefix = Self { bytes: [0; WINDOW], mask: [0; WINDOW] };
-        prefix.bytes[..length].copy_from_slice(&text[..length]);
-        prefix.mask[..length].fill(0xff);
-        prefix
+        let (mut bytes, mut mask) = ([0; WINDOW], [0; WINDOW]);
+        bytes[..length].copy_from_slice(&text[..length]);
+        mask[..length].fill(0xff);
+        Self { bytes: in_eights(&bytes), mask: in_eights(&mask) }
     }
 
+    /// Lines mostly differ in their first bytes, so a wrong guess is cheap.
     #[inline(always)]
     pub fn starts(&self, text: &[u8; WINDOW]) -> bool {
-        let masked: [u8; WINDOW] = std::array::from_fn(|index| text[index] & self.mask[index]);
-        masked == self.bytes
+        let text = in_eights(text);
+        let agrees = |eight: usize| text[eight] & self.mask[eight] == self.bytes[eight];
+        agrees(0) && agrees(1) && (self.mask[2] == 0 || (agrees(2) && agrees(3)))
     }
+}
+
+#[inline(always)]
+fn in_eights(bytes: &[u8; WINDOW]) -> [u64; WINDOW / 8] {
+    std::array::from_fn(|eight| u64::from_le_bytes(bytes.as_chunks().0[eight]))
 }
 
 /// A line's place in the dictionary, until that starts again. The default is no line.

@@ -13,7 +13,7 @@ mod reader;
 
 pub(super) use dictionary::{Dictionary, LineId, Prefix, WINDOW};
 pub(super) use pen::{Pen, Stretch};
-pub(super) use reader::{DraftReader, Item};
+pub(super) use reader::{DraftReader, Item, Repeat};
 
 use super::tape::Tape;
 

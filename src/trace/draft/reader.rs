@@ -20,6 +20,14 @@ pub(in crate::trace) enum Item<'r> {
     Forget,
 }
 
+/// A line that needs no more than its word.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::trace) enum Repeat {
+    /// A computation, and the id of its site.
+    WholeFlops(u32, Option<u32>),
+    Known(usize),
+}
+
 pub(in crate::trace) struct DraftReader<'d> {
     tape: &'d Tape,
     reader: Reader<'d>,
@@ -62,6 +70,36 @@ impl<'d> DraftReader<'d> {
         } else {
             Item::Known((word - KNOWN) as usize)
         })
+    }
+
+    /// Offers `take` the next lines, up to a block of them, until one is no repeat or is refused.
+    #[inline(always)]
+    pub fn take_repeats(&mut self, mut take: impl FnMut(Repeat) -> bool) {
+        // No line has less than a word, so these cannot run past the piece.
+        let words = self.reader.ahead(self.lines.min(BLOCK_WORDS as u64) as usize);
+        let (mut taken, mut sites) = (0, 0);
+        while let Some(word) = words.get(taken).copied().map(u32::from_le_bytes) {
+            if word < KNOWN {
+                if !take(Repeat::WholeFlops(word, None)) {
+                    break;
+                }
+            } else if word < NEW {
+                if !take(Repeat::Known((word - KNOWN) as usize)) {
+                    break;
+                }
+            } else if (SITE..FLOPS).contains(&word)
+                && let Some(flops @ ..KNOWN) = words.get(taken + 1).copied().map(u32::from_le_bytes)
+                && take(Repeat::WholeFlops(flops, Some(word - SITE)))
+            {
+                sites += 1;
+                taken += 1;
+            } else {
+                break;
+            }
+            taken += 1;
+        }
+        self.reader.skip(taken);
+        self.lines -= (taken - sites) as u64;
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Reads the actions of one rank, in order.
 
 use super::Store;
-use super::word::{Body, Tag, Word, unpack_request};
+use super::word::{Body, Tag, Word, is_plain_action, unpack_request};
 use crate::trace::action::{Action, Marker, OperationRef, Request};
 use crate::trace::error::TraceError;
 use crate::trace::site::{PhaseId, SiteId};
@@ -64,12 +64,9 @@ impl<'t> Cursor<'t> {
     /// The next action that may be an operation. It passes over the others faster than `next` does.
     #[inline]
     pub(in crate::trace) fn next_operation(&mut self) -> Option<Action<'t>> {
-        let entries = &self.store.entries;
-        let skipped = self.reader.skip_while(|word| match Word::unpack(word) {
-            Word::Flops(_) | Word::Tagged(Tag::Wait, _) => true,
-            Word::Entry(entry, _) => matches!(entries[entry as usize], Body::Transfer(_)),
-            Word::Tagged(..) => false,
-        });
+        let is_plain = |word: &&[u8; 4]| is_plain_action(u32::from_le_bytes(**word));
+        let skipped = self.reader.ahead(usize::MAX).iter().take_while(is_plain).count();
+        self.reader.skip(skipped);
         self.index = self.index.wrapping_add(skipped as u32);
         self.next()
     }

@@ -10,7 +10,7 @@ mod word;
 mod writer;
 
 pub use cursor::Cursor;
-pub(super) use word::{Body, Tag, whole_flops};
+pub(super) use word::{Body, SMALL_SLOTS, Tag, whole_flops};
 pub(super) use writer::{Place, Prepared, StoreWriter};
 
 use super::tape::Tape;

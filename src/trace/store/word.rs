@@ -3,7 +3,7 @@
 //! | Top bits | The rest |
 //! | --- | --- |
 //! | `0` | A computation of so many flops. |
-//! | `10` | A call: 20 bits for its entry, and 10 for its request. |
+//! | `10` | A message: 20 bits for its entry, and 10 for its request. |
 //! | `11` | A [`Tag`] in 4 bits, and 26 bits for a number. Some tags have more words after them. |
 
 use std::sync::Arc;
@@ -17,6 +17,8 @@ const TAGGED: u32 = 0b11 << 30;
 const REQUEST_BITS: u32 = 10;
 const NUMBER_BITS: u32 = 26;
 
+/// A request with a slot below this fits in the word of a message.
+pub(in crate::trace) const SMALL_SLOTS: u32 = (1 << REQUEST_BITS) - 3;
 /// The largest number that goes with a tag.
 pub(super) const LARGEST_NUMBER: u32 = (1 << NUMBER_BITS) - 1;
 
@@ -96,7 +98,13 @@ pub(in crate::trace) fn whole_flops(flops: f64) -> Option<u32> {
     (whole < ENTRY && f64::from(whole) == flops).then_some(whole)
 }
 
-/// The word of an entry, to which a small packed request is added.
+/// Whether `word` is all of a computation, a message or a simple wait.
+#[inline(always)]
+pub(super) fn is_plain_action(word: u32) -> bool {
+    word < tagged(Tag::Site, 0)
+}
+
+/// The word of a message's entry, to which a small packed request is added.
 #[inline(always)]
 pub(super) fn entry(number: u32) -> u32 {
     ENTRY | number << REQUEST_BITS

@@ -35,6 +35,28 @@ enum Form {
     Entry(u32),
 }
 
+impl Prepared {
+    /// The one word that it is written as from now on, if one is enough.
+    #[inline]
+    pub fn word(&self, request: Request) -> Option<u32> {
+        let (Form::Entry(entry), packed) = (self.form, word::pack_request(request)) else {
+            return None;
+        };
+        match self.body {
+            Body::Transfer(_) if word::fit_together(entry, packed) => {
+                Some(word::entry(entry) | packed)
+            }
+            _ => (request == Request::Blocking).then(|| word::tagged(Tag::Blocking, entry)),
+        }
+    }
+
+    /// Its word, if that has room for a request.
+    #[inline]
+    pub fn word_without_request(&self) -> Option<u32> {
+        self.word(Request::Anonymous).map(|word| word - word::pack_request(Request::Anonymous))
+    }
+}
+
 impl From<Transfer> for Prepared {
     fn from(transfer: Transfer) -> Self {
         Self { body: Body::Transfer(transfer), form: Form::Unwritten }
@@ -48,7 +70,7 @@ impl From<Operation> for Prepared {
 }
 
 /// Where a call's request is written, and what else that word holds.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(in crate::trace) struct Place {
     position: u64,
     rest: u32,
@@ -121,15 +143,21 @@ impl StoreWriter {
         self.tape.tail.push(word::tagged(tag, number));
     }
 
-    /// Writes a computation that [`whole_flops`] has accepted.
+    /// Writes a word from [`whole_flops`] or [`Prepared::word`].
     #[inline(always)]
-    pub fn whole_flops(&mut self, flops: u32) {
-        self.tape.tail.push(flops);
+    pub fn word(&mut self, word: u32) {
+        self.tape.tail.push(word);
+    }
+
+    /// Writes a word from [`Prepared::word_without_request`], with a request whose slot is small.
+    #[inline(always)]
+    pub fn word_with_request(&mut self, word: u32, request: Request) -> Place {
+        self.request(word, word::pack_request(request))
     }
 
     pub fn compute(&mut self, flops: Flops) {
         match whole_flops(flops.0) {
-            Some(whole) => self.whole_flops(whole),
+            Some(whole) => self.word(whole),
             None => self.amount(Tag::Compute, flops.0),
         }
     }
@@ -175,14 +203,24 @@ impl StoreWriter {
         self.tape.set(position, word::tagged(Tag::Blocking, entry.unwrap_or_default()));
     }
 
-    #[inline(always)]
     pub fn call(&mut self, call: &mut Prepared, request: Request) -> Place {
-        let request = word::pack_request(request);
-        match call.form {
-            Form::Entry(entry) if word::fit_together(entry, request) => {
-                self.request(word::entry(entry), request)
+        call.form = match call.form {
+            Form::Unwritten => {
+                self.entry(&call.body, Claim::Half).map_or(Form::Spelled, Form::Entry)
             }
-            _ => self.rare_call(call, request),
+            Form::Spelled => {
+                self.entry(&call.body, Claim::All).map_or(Form::AlwaysSpelled, Form::Entry)
+            }
+            settled => settled,
+        };
+        let packed = word::pack_request(request);
+        match (call.word(request), call.form) {
+            (Some(word), _) => self.request(word - packed, packed),
+            (None, Form::Entry(entry)) => {
+                self.tag(Tag::Entry, entry);
+                self.request(0, packed)
+            }
+            _ => self.spell(&call.body, packed),
         }
     }
 
@@ -198,29 +236,6 @@ impl StoreWriter {
         let position = self.tape.len();
         self.tape.tail.push(rest | request);
         Place { position, rest }
-    }
-
-    #[inline(never)]
-    fn rare_call(&mut self, call: &mut Prepared, request: u32) -> Place {
-        call.form = match call.form {
-            Form::Unwritten => {
-                self.entry(&call.body, Claim::Half).map_or(Form::Spelled, Form::Entry)
-            }
-            Form::Spelled => {
-                self.entry(&call.body, Claim::All).map_or(Form::AlwaysSpelled, Form::Entry)
-            }
-            settled => settled,
-        };
-        match call.form {
-            Form::Entry(entry) if word::fit_together(entry, request) => {
-                self.request(word::entry(entry), request)
-            }
-            Form::Entry(entry) => {
-                self.tag(Tag::Entry, entry);
-                self.request(0, request)
-            }
-            _ => self.spell(&call.body, request),
-        }
     }
 
     fn spell(&mut self, body: &Body, request: u32) -> Place {

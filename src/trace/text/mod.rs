@@ -7,6 +7,7 @@
 
 mod dialect;
 mod exchange_tags;
+mod familiar;
 mod fields;
 mod header;
 pub(super) mod layout;

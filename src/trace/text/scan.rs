@@ -1,18 +1,19 @@
 //! Puts the lines of a file in a draft, without knowing what they mean.
 //!
-//! Nearly every line is a computation, or the line that the dictionary predicts. `familiar_lines`
-//! takes those in a tight loop, and everything else goes through `other_line`.
+//! Nearly every line is a computation, or the line that the dictionary predicts. `familiar` takes
+//! those in a tight loop, and everything else goes through `other_line`.
 
 use std::path::Path;
 use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
+use super::familiar::{OpenPen, is_amount, whole_number};
 use super::header::{TITLE_LINES, starts_header, words_of_header};
 use super::layout::is_action;
 use super::vet::Vetter;
 use crate::diagnostic::SourceLine;
-use crate::trace::draft::{Dictionary, LineId, Pen, Prefix, Stretch, WINDOW};
+use crate::trace::draft::{Dictionary, Pen, Stretch};
 use crate::trace::error::TraceError;
 use crate::trace::limits;
 use crate::trace::options::ReadOptions;
@@ -46,19 +47,6 @@ pub(super) struct Part {
 pub(super) enum PartOwner {
     Rank(u32),
     Name(Box<[u8]>),
-}
-
-/// The part that is being written, and what its next line probably looks like.
-#[derive(Debug)]
-struct OpenPen {
-    part: u32,
-    pen: Pen,
-    /// What comes before the amount of a computation.
-    compute: Prefix,
-    compute_length: usize,
-    /// Its last line other than a computation, in this generation of the dictionary.
-    last: LineId,
-    generation: u32,
 }
 
 /// Scans one file after another.
@@ -126,7 +114,7 @@ impl<'s> Scanner<'s> {
             if let Some(current) = self.current {
                 let open = &mut self.pens[current];
                 let before = open.pen.lines();
-                rest = familiar_lines(rest, open, &self.dictionary);
+                rest = open.familiar_lines(rest, &self.dictionary);
                 self.lines += open.pen.lines() - before;
                 self.flush_if_full(current)?;
             }
@@ -193,7 +181,7 @@ impl<'s> Scanner<'s> {
             let word = known.word;
             let current = self.turn_to(known.owner)?;
             self.pens[current].pen.known_line(word);
-            self.follow(current, id);
+            self.pens[current].follow(id, &mut self.dictionary);
             return Ok(());
         }
         let Some((first, text)) = split_owner(line) else {
@@ -223,18 +211,8 @@ impl<'s> Scanner<'s> {
             self.vetter.note(self.lines + 1, line);
         }
         let id = self.dictionary.add(whole, &line[text], part, &mut open.pen);
-        self.follow(current, id);
+        self.pens[current].follow(id, &mut self.dictionary);
         Ok(())
-    }
-
-    /// Notes that the line `id` has come after the last one of this pen.
-    fn follow(&mut self, pen: usize, id: LineId) {
-        let open = &mut self.pens[pen];
-        if open.generation == self.dictionary.generation() {
-            self.dictionary.link(open.last, id);
-        }
-        open.last = id;
-        open.generation = self.dictionary.generation();
     }
 
     fn part_of_rank(&self, rank: u32) -> Option<u32> {
@@ -305,114 +283,10 @@ impl<'s> Scanner<'s> {
         let pen = *turned.pen.get_or_insert(self.pens.len() as u32) as usize;
         if pen == self.pens.len() {
             turned.alternates = turned.stretch.lines > 0;
-            self.pens.push(OpenPen {
-                part,
-                pen: spare.resume(turned.stretch),
-                compute: Prefix::NEVER,
-                compute_length: 0,
-                last: LineId::default(),
-                generation: self.dictionary.generation().wrapping_sub(1),
-            });
+            self.pens.push(OpenPen::new(part, spare.resume(turned.stretch)));
             self.dictionary.serve(self.pens.len());
         }
         self.current = Some(pen);
         Ok(pen)
-    }
-}
-
-impl OpenPen {
-    fn learn_compute(&mut self, start: &[u8]) {
-        if start.len() <= WINDOW {
-            self.compute = Prefix::of(start);
-            self.compute_length = start.len();
-        }
-    }
-}
-
-/// Takes the computations and the predicted lines that `text` starts with, and returns the rest. The
-/// padding of a chunk is neither.
-#[inline(never)]
-fn familiar_lines<'t>(mut text: &'t [u8], open: &mut OpenPen, dictionary: &Dictionary) -> &'t [u8] {
-    let is_current = open.generation == dictionary.generation();
-    let mut last = if is_current { open.last } else { LineId::default() };
-    let mut next = dictionary.line(last).successor;
-    while let Some(window) = text.first_chunk() {
-        let predicted = dictionary.line(next);
-        if dictionary.starts(predicted, window, text) {
-            open.pen.known_line(predicted.word);
-            text = &text[predicted.length as usize..];
-            last = next;
-            next = predicted.successor;
-        } else if open.compute.starts(window)
-            && let Some(rest) = computation(&text[open.compute_length..], &mut open.pen)
-        {
-            text = rest;
-        } else {
-            break;
-        }
-    }
-    open.last = last;
-    text
-}
-
-/// Takes an amount, any site, and the end of the line. Returns what follows.
-#[inline(always)]
-fn computation<'t>(text: &'t [u8], pen: &mut Pen) -> Option<&'t [u8]> {
-    let whole = whole_number(text);
-    if let Some((flops, digits)) = whole
-        && let [b'\n', rest @ ..] = &text[digits..]
-    {
-        pen.whole_flops(flops);
-        return Some(rest);
-    }
-    let (flops, length) = match whole {
-        Some((flops, digits)) if text[digits] <= b' ' => (flops.into(), digits),
-        _ => fast_float2::parse_partial(text).ok().filter(|(flops, _)| is_amount(flops))?,
-    };
-    let (site, rest) = match text[length..].strip_prefix(b" at=") {
-        Some(id) => whole_number(id).map(|(site, digits)| (Some(site), &id[digits..]))?,
-        None => (None, &text[length..]),
-    };
-    let rest = rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?;
-    site.inspect(|site| pen.site(*site));
-    pen.compute(flops);
-    Some(rest)
-}
-
-fn is_amount(flops: &f64) -> bool {
-    (0.0..=limits::AMOUNT).contains(flops)
-}
-
-/// The value of the first digits of `text`, up to eight, and how many they are. It works on all
-/// eight bytes at once, since a loop would end at an unpredictable point.
-#[inline(always)]
-fn whole_number(text: &[u8]) -> Option<(u32, usize)> {
-    const ONES: u64 = u64::MAX / 255;
-    let digits = u64::from_le_bytes(*text.first_chunk()?) ^ (ONES * u64::from(b'0'));
-    // Adding 118 sets the top bit of any byte from 10 up.
-    let others = (digits | digits.wrapping_add(ONES * 118)) & (ONES << 7);
-    let count = others.trailing_zeros() / 8;
-    // With leading zeros shifted in, neighbours are joined: into pairs, fours, and the whole.
-    let digits = digits.checked_shl(64 - 8 * count)?;
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, count as usize))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::whole_number;
-
-    #[test]
-    fn reads_digits_as_the_standard_library_does() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..20_000 {
-            let mut byte =
-                || if random.u8(..5) == 0 { random.u8(..) } else { random.u8(b'0'..=b'9') };
-            let text: [u8; 9] = std::array::from_fn(|_| byte());
-            let count = text[..8].iter().take_while(|byte| byte.is_ascii_digit()).count();
-            let value = std::str::from_utf8(&text[..count]).unwrap().parse().ok();
-            assert_eq!(whole_number(&text), value.map(|value| (value, count)), "{text:?}");
-        }
     }
 }

@@ -151,7 +151,7 @@ impl Resolver<'_> {
             let slot = if ids.len() == 1 {
                 self.pending.post(index, post, out)
             } else {
-                let slot = self.pending.insert(index, post);
+                let slot = self.pending.insert(index, post.origin, post.bytes, true);
                 batch.push((transfer, slot));
                 slot
             };

@@ -10,6 +10,7 @@
 
 mod by_id;
 mod habits;
+mod lanes;
 mod pending;
 mod pool;
 mod survey;
@@ -25,6 +26,7 @@ use crate::trace::error::TraceError;
 use crate::trace::options::Dialect;
 use crate::trace::store::{StoreWriter, Tag};
 use by_id::Ids;
+use lanes::Lanes;
 use pending::{Pending, Posted};
 
 /// The number of requests of a `waitall` that takes them all.
@@ -44,6 +46,7 @@ pub(super) struct Resolver<'r> {
     has_guessed: bool,
     pending: Pending,
     ids: Ids,
+    lanes: Lanes,
     /// By slot: where the tests of its request are written.
     tests: Vec<Vec<u64>>,
     /// (slot, action) of each request, for the calls that take the newest.
@@ -69,6 +72,7 @@ impl<'r> Resolver<'r> {
             has_guessed: false,
             pending: Pending::default(),
             ids: Ids::default(),
+            lanes: Lanes::default(),
             tests: Vec::new(),
             stack: Vec::new(),
             counted: Vec::new(),
@@ -255,6 +259,7 @@ impl<'r> Resolver<'r> {
 
     /// Accounts for the requests that are still pending after the last line.
     pub fn finish(&mut self, out: &mut StoreWriter) -> Result<(), TraceError> {
+        self.close_taken_lanes();
         let mut left = Vec::new();
         self.pending.choose(None, &mut left);
         for slot in left {

@@ -73,20 +73,26 @@ impl Pending {
     /// Gives a request a slot, and writes its call.
     #[inline(always)]
     pub fn post(&mut self, index: u32, post: &mut Post, out: &mut StoreWriter) -> u32 {
-        let slot = self.insert(index, post);
+        let slot = self.insert(index, post.origin, post.bytes, post.id.is_some());
         self[slot].place = Some(out.call(&mut post.call, Request::Named(slot)));
         slot
     }
 
     /// Gives a request a slot.
     #[inline(always)]
-    pub fn insert(&mut self, index: u32, post: &Post) -> u32 {
+    pub fn insert(
+        &mut self,
+        index: u32,
+        origin: Origin,
+        bytes: Option<Bytes>,
+        has_id: bool,
+    ) -> u32 {
         let posted = Posted {
             index,
-            origin: post.origin,
-            bytes: post.bytes,
+            origin,
+            bytes,
             place: None,
-            has_id: post.id.is_some(),
+            has_id,
             is_tested: false,
             fate: Fate::default(),
             is_queued: false,
@@ -99,6 +105,15 @@ impl Pending {
         self[slot] = posted;
         self.live.push(slot);
         slot
+    }
+
+    /// Takes a free slot out of use, if the next one is below `limit`.
+    pub fn lend(&mut self, limit: u32) -> Option<u32> {
+        self.free.pop_if(|slot| *slot < limit)
+    }
+
+    pub fn give_back(&mut self, slot: u32) {
+        self.free.push(slot);
     }
 
     /// Forgets a request that is in no queue, but keeps its slot out of use.
