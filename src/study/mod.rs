@@ -3,6 +3,7 @@
 //! A result is plain data. Its JSON form is part of the command-line contract.
 
 mod algorithms;
+mod approximation;
 mod candidates;
 mod census;
 mod check;
@@ -26,6 +27,7 @@ mod tune;
 mod usage;
 
 pub use algorithms::{AlgorithmList, LibraryNames, ListedAlgorithm, ListedCollective};
+pub use approximation::Approximation;
 pub use candidates::CompareOptions;
 pub use check::{CheckResult, Finding, Severity, check, check_read};
 pub use compare::{Comparison, NotApplicable, Ranked, Ranking, Slower};
@@ -40,8 +42,7 @@ pub use labels::Labels;
 pub use links::{LinkRow, LinkTraffic};
 pub use platform::{Catalogue, CatalogueEntry, Overview, RouteLink, RouteResult};
 pub use run::{
-    Approximation, JobResult, PlatformResult, RankResult, RunResult, Stop, TimeSplit, Totals, run,
-    run_by_site,
+    JobResult, PlatformResult, RankResult, RunResult, Stop, TimeSplit, Totals, run, run_by_site,
 };
 pub use setup::{Condition, Setup};
 pub use stored::Stored;
