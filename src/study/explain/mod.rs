@@ -21,6 +21,7 @@ pub use diagnosis::{
 pub use tolerance::{Limit, Tolerances};
 pub use what_if::WhatIf;
 
+use super::trials::replay_beside_others;
 use super::{
     Approximation, Failure, JobResult, PlatformResult, RunResult, SCHEMA, Setup, simulate,
 };
@@ -163,7 +164,8 @@ impl Bench<'_> {
             ExplainError::Changed(flags.join(" "), failure)
         };
         let scenario = settings.scenario(self.workload)?;
-        let outcome = simulate(self.workload, &scenario, Watchers::default()).map_err(blame)?;
+        let outcome = replay_beside_others(self.workload, &scenario, None)
+            .map_err(|error| blame(Failure::new(error, self.workload)))?;
         (self.progress)();
         self.has_stepped.fetch_or(outcome.shared_in_steps, Ordering::Relaxed);
         Ok(outcome)
