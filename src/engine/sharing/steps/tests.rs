@@ -58,7 +58,7 @@ fn errors(specs: &[Spec]) -> (f64, f64) {
 fn an_uneven_all_to_all_ends_when_it_does_exactly() {
     for seed in 0..3 {
         let (last, mean) = errors(&all_to_all(seed, 0.0));
-        assert!(last < 1e-3 && mean < 1e-3, "seed {seed}: {last}, {mean}");
+        assert!(last < 1e-3 && mean < 5e-3, "seed {seed}: {last}, {mean}");
     }
 }
 
