@@ -187,26 +187,29 @@ impl Visitor for Emitter<'_> {
     fn repeats(&mut self, reader: &mut DraftReader<'_>, repeats: Repeats<'_>) -> u32 {
         let (store, requests) = (&mut self.output.store, &mut self.requests);
         let mut index = repeats.index;
-        reader.take_repeats(|repeat| {
-            match repeat {
-                Repeat::WholeFlops(flops, id) => {
-                    let Ok(site) = id.map(|id| repeats.state.site(id)).transpose() else {
-                        return false;
-                    };
-                    store.site(site);
-                    store.word(flops);
-                }
-                Repeat::Known(number) => {
-                    let (shortcut, site) = repeats.shortcuts[number];
-                    store.site(site);
-                    if !requests.take_shortcut(index, shortcut, store) {
-                        return false;
+        reader.take_repeats(
+            #[inline(always)]
+            |repeat| {
+                match repeat {
+                    Repeat::WholeFlops(flops, id) => {
+                        let Ok(site) = id.map(|id| repeats.state.site(id)).transpose() else {
+                            return false;
+                        };
+                        store.site(site);
+                        store.word(flops);
+                    }
+                    Repeat::Known(number) => {
+                        let (shortcut, site) = repeats.shortcuts[number];
+                        store.site(site);
+                        if !requests.take_shortcut(index, shortcut, store) {
+                            return false;
+                        }
                     }
                 }
-            }
-            index += 1;
-            true
-        });
+                index += 1;
+                true
+            },
+        );
         index - repeats.index
     }
 

@@ -166,7 +166,12 @@ impl<'a, D: Decoder> Walker<'a, D> {
                             *line = context.lower(index, &bytes, habits, visitor)?;
                         }
                         context.visit(index, &mut line.lowered, visitor)?;
-                        if line.valid_until >= context.state.generation() {
+                        // A wait's shortcut is asked for again, since that opens its lane.
+                        let generation = context.state.generation();
+                        if line.valid_until >= generation
+                            && let (Shortcut::None | Shortcut::Wait { .. }, _) =
+                                shortcuts.valid_in(generation)[number]
+                        {
                             shortcuts.set(number, visitor.shortcut(&line.lowered), line);
                         }
                     }
