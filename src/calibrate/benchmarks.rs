@@ -43,7 +43,7 @@ pub(super) struct Run {
 #[derive(Debug, Default)]
 pub(super) struct Log {
     pub runs: Vec<Run>,
-    /// The titles of the benchmarks that are of no use here.
+    /// The titles of the benchmarks that are of no use here, and stray lines of figures.
     pub others: Vec<SourceLine>,
 }
 
@@ -58,39 +58,92 @@ enum Layout {
     Other,
 }
 
+/// Fewer rows than this, under no heading of their own, are other figures of the job's log.
+const SHORTEST_TABLE: usize = 5;
+
+/// What the line before was.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Before {
+    Heading,
+    Row,
+    /// Other output of the job, or nothing.
+    Text,
+}
+
 pub(super) fn read(path: &Path) -> Result<Log, CalibrationError> {
     let text = read_text(path).map_err(CalibrationProblem::Unreadable)?;
-    let (mut log, mut layout, mut is_new_table) = (Log::default(), Layout::NetPipe, true);
-    for (number, line) in (1..)
-        .zip(text.split_terminator('\n').flat_map(|line| line.trim_end_matches('\r').split('\r')))
-    {
+    let lines =
+        || text.split_terminator('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
+    let (mut log, mut layout, mut before) = (Log::default(), Layout::NetPipe, Before::Text);
+    // Each run, with whether it has a heading of its own.
+    let (mut runs, mut has_heading, mut first_fault) = (Vec::<(Run, bool)>::new(), false, None);
+    for (number, line) in (1..).zip(lines()) {
         let (words, source) = (words(line), || SourceLine::new(path, number, line));
         if let Some(next) = heading(&words, layout) {
             log.others.extend((next == Layout::Other).then(source));
-            (layout, is_new_table) = (next, true);
+            (layout, before, has_heading) = (next, Before::Heading, true);
             continue;
         }
-        let row = row(&words, layout)
-            .map_err(|problem| CalibrationError::from(problem).at(source()).help(HELP))?;
-        let Some((pattern, row)) = row else { continue };
-        let follows = |run: &&mut Run| {
-            run.pattern == pattern && run.rows.last().is_some_and(|last| last.size <= row.size)
+        let (pattern, row) = match row(&words, layout) {
+            Ok(Some(row)) => row,
+            Ok(None) if words.first().is_some_and(|word| word.starts_with('#')) => continue,
+            Ok(None) => {
+                before = Before::Text;
+                continue;
+            }
+            Err(problem) => {
+                let error = CalibrationError::from(problem).at(source()).help(HELP);
+                if before != Before::Text {
+                    return Err(error);
+                }
+                log.others.push(source());
+                first_fault.get_or_insert(error);
+                continue;
+            }
         };
-        match log.runs.last_mut().filter(|_| !is_new_table).filter(follows) {
-            Some(run) => run.rows.push(row),
-            None => log.runs.push(Run { pattern, line: source(), rows: vec![row] }),
+        match runs.last_mut() {
+            Some((run, _)) if !has_heading && run.rows[run.rows.len() - 1].size <= row.size => {
+                run.rows.push(row)
+            }
+            _ => runs.push((Run { pattern, line: source(), rows: vec![row] }, has_heading)),
         }
-        is_new_table = false;
+        (before, has_heading) = (Before::Row, false);
     }
-    match (&log.runs[..], log.others.first()) {
-        ([], Some(title)) => Err(CalibrationError::from(CalibrationProblem::OtherBenchmark)
-            .at(title.clone())
-            .help(HELP)),
-        ([], None) => {
-            Err(CalibrationError::from(CalibrationProblem::Empty(path.to_owned())).help(HELP))
+    if before == Before::Row && layout != Layout::Intel && is_cut_off(&text) {
+        let line =
+            SourceLine::new(path, lines().count() as u64, lines().last().unwrap_or_default());
+        return Err(CalibrationError::from(CalibrationProblem::CutOff)
+            .at(line)
+            .help("remove this line"));
+    }
+    let is_alone = runs.len() == 1;
+    for (run, has_heading) in runs {
+        if has_heading || is_alone || run.rows.len() >= SHORTEST_TABLE {
+            log.runs.push(run);
+        } else {
+            log.others.push(run.line);
         }
-        _ => Ok(log),
     }
+    if !log.runs.is_empty() {
+        return Ok(log);
+    }
+    Err(first_fault.unwrap_or_else(|| match log.others.first() {
+        Some(title) => {
+            CalibrationError::from(CalibrationProblem::OtherBenchmark).at(title.clone()).help(HELP)
+        }
+        None => CalibrationError::from(CalibrationProblem::Empty(path.to_owned())).help(HELP),
+    }))
+}
+
+/// Whether the text ends in the middle of a number, which then has fewer decimals than the one above.
+fn is_cut_off(text: &str) -> bool {
+    let mut ends =
+        text.lines().rev().map(|line| line.split_whitespace().last().map_or(0, decimals));
+    !text.ends_with(char::is_whitespace) && ends.next() < ends.next()
+}
+
+fn decimals(number: &str) -> usize {
+    number.split_once('.').map_or(0, |(_, digits)| digits.len())
 }
 
 /// The words of a line, without the labels that launchers put before it, such as `srun -l`'s `0:`.
@@ -200,8 +253,7 @@ fn netpipe(
     const ROUNDING: f64 = 1e-8;
     let parsed = rounded.zip(rate.parse::<f64>().ok());
     let (rounded, figure) = parsed.ok_or(CalibrationProblem::BadRow(NETPIPE_ROW))?;
-    let last_digit =
-        10f64.powi(-(rate.split_once('.').map_or(0, |(_, digits)| digits.len()) as i32));
+    let last_digit = 10f64.powi(-(decimals(rate) as i32));
     if rounded.size == Bytes(0) || figure < 50.0 * last_digit {
         return Ok(rounded);
     }

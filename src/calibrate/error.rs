@@ -32,6 +32,9 @@ pub enum CalibrationProblem {
     /// A row of NetPIPE contradicts itself.
     #[error("the throughput in this row does not agree with its size and time")]
     Inconsistent,
+    /// The file ends in the middle of a number.
+    #[error("the last row is cut off")]
+    CutOff,
     /// There are more sizes than [`MAX_SIZES`].
     #[error("{} is over the limit of {MAX_SIZES} message sizes", .0.display())]
     TooManySizes(PathBuf),

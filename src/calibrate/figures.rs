@@ -22,6 +22,8 @@ const TCP_BANDWIDTH: Bandwidth = Bandwidth(50e9 / 8.0);
 const SMALL: Bytes = Bytes(256);
 /// A pair that gets this share of a link or more is held back by nothing but headers.
 const FRAMING: f64 = 0.9;
+/// A stream that is this much faster than a ping-pong of large messages took another way.
+const STREAM_GAIN: f64 = 3.0;
 /// Measurements within this factor of each other are taken to agree.
 const SLACK: f64 = 1.05;
 
@@ -125,6 +127,11 @@ pub(super) fn fill(
         if share > SLACK * SLACK {
             let (measured, link) = (fitted.steady_rate(), network.bandwidth);
             warnings.push(format!("the benchmark moved {measured}, more than the link's {link}"));
+        }
+        let (stream, alone) =
+            (fitted.steady_rate(), fitted.pieces[fitted.pieces.len() - 1].bandwidth);
+        if stream > alone * STREAM_GAIN {
+            warnings.push(format!("the stream's {stream} and the ping-pong's {alone} disagree; were both run between nodes?"));
         }
         // Without the link's rate, sizes that outrun the largest are better reproduced than capped.
         if has_link_rate || fitted.peak_rate() <= fitted.steady_rate() * SLACK {

@@ -1,6 +1,7 @@
 //! Makes one curve of all the runs of a benchmark, unless they disagree.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use super::benchmarks::{self, HELP, Measurement, Pattern, Run};
@@ -11,6 +12,9 @@ use crate::units::{Bytes, Duration};
 pub const MAX_SIZES: usize = 4096;
 /// Runs whose times are this far apart did not measure the same thing.
 const DISAGREEMENT: f64 = 2.0;
+/// The sizes that show the latency, and those that show the bandwidth.
+const SMALL_SIZES: RangeInclusive<u64> = 0..=256;
+const LARGE_SIZES: RangeInclusive<u64> = 1 << 17..=u64::MAX;
 
 /// How the files of one kind of pair relate to each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,15 +63,7 @@ pub(super) fn read(
         _ if pairs == Pairs::Alike => keep_majority(&mut ping_pongs, warnings)?,
         _ => {}
     }
-    if let [(lowest, first), .., (highest, last)] = levels(&ping_pongs)[..]
-        && highest / lowest >= DISAGREEMENT
-    {
-        let (first, last, ratio) =
-            (&ping_pongs[first].line, &ping_pongs[last].line, highest / lowest);
-        warnings.push(format!(
-            "the runs at {first} and {last} are {ratio:.1} times apart; the fit is of the median"
-        ));
-    }
+    warnings.extend([&ping_pongs, &streams].into_iter().filter_map(|runs| disagreement(runs)));
     let ping_pong = median_curve(&ping_pongs);
     if ping_pong.len() > MAX_SIZES {
         return Err(CalibrationProblem::TooManySizes(paths[0].clone()).into());
@@ -75,9 +71,21 @@ pub(super) fn read(
     Ok(Some(Curves { ping_pong, stream: median_curve(&streams) }))
 }
 
+/// A warning, if the runs are far apart in latency or in bandwidth.
+fn disagreement(runs: &[Run]) -> Option<String> {
+    let spread = |sizes| match levels(runs, sizes)[..] {
+        [(lowest, first), .., (highest, last)] => Some((highest / lowest, first, last)),
+        _ => None,
+    };
+    let spreads = [SMALL_SIZES, LARGE_SIZES].into_iter().filter_map(spread);
+    let (ratio, first, last) = spreads.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let (first, last) = (&runs[first].line, &runs[last].line);
+    (ratio >= DISAGREEMENT).then(|| format!("the runs at {first} and {last} disagree: they are {ratio:.1} times apart, and the fit is of their median"))
+}
+
 /// Drops the runs that most of the others contradict. With no such majority, none can be trusted.
 fn keep_majority(runs: &mut Vec<Run>, warnings: &mut Vec<String>) -> Result<(), CalibrationError> {
-    let levels = levels(runs);
+    let levels = levels(runs, 0..=u64::MAX);
     let agreeing = |from: usize| {
         from..levels.partition_point(|(level, _)| *level < levels[from].0 * DISAGREEMENT)
     };
@@ -106,13 +114,17 @@ fn keep_majority(runs: &mut Vec<Run>, warnings: &mut Vec<String>) -> Result<(), 
     Ok(())
 }
 
-/// How slow each run is beside the median of all, with its place among `runs`. Fastest first.
-fn levels(runs: &[Run]) -> Vec<(f64, usize)> {
+/// How slow each run that has such `sizes` is beside the median of all, with its place among `runs`.
+/// Fastest first.
+fn levels(runs: &[Run], sizes: RangeInclusive<u64>) -> Vec<(f64, usize)> {
     let typical: BTreeMap<Bytes, Duration> =
         median_curve(runs).iter().map(|row| (row.size, row.time)).collect();
-    let level =
-        |run: &Run| median(run.rows.iter().map(|row| row.time / typical[&row.size]).collect());
-    let mut levels: Vec<(f64, usize)> = runs.iter().map(level).zip(0..).collect();
+    let level = |(place, run): (usize, &Run)| {
+        let rows = run.rows.iter().filter(|row| sizes.contains(&row.size.0));
+        let ratios: Vec<f64> = rows.map(|row| row.time / typical[&row.size]).collect();
+        (!ratios.is_empty()).then(|| (median(ratios), place))
+    };
+    let mut levels: Vec<(f64, usize)> = runs.iter().enumerate().filter_map(level).collect();
     levels.sort_by(|a, b| a.0.total_cmp(&b.0));
     levels
 }

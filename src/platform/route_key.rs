@@ -1,5 +1,7 @@
 //! What decides a message's route: its two ends, and the choice of path between them.
 
+use std::hash::{Hash, Hasher};
+
 use super::resource::HostId;
 use crate::random::Key;
 
@@ -68,7 +70,7 @@ impl PathChoice {
 }
 
 /// All that a route depends on. Equal keys have equal routes, so a key can name a cached route.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RouteKey {
     /// The sender.
     pub from: Endpoint,
@@ -76,6 +78,16 @@ pub struct RouteKey {
     pub to: Endpoint,
     /// The way between them.
     pub path: PathChoice,
+}
+
+/// Every message looks its key up, so it is hashed as one word.
+impl Hash for RouteKey {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { from, to, path } = self;
+        let word = |end: &Endpoint| end.host.0 ^ end.port.rotate_right(8);
+        state.write_u64(u64::from(word(from)) << 32 | u64::from(word(to) ^ path.0));
+    }
 }
 
 impl RouteKey {

@@ -46,17 +46,16 @@ impl<'r> Replay<'r> {
         if std::mem::take(&mut process.is_inside_mpi) {
             self.messages.transit.leave_mpi(id, clock.time);
         }
-        let action = loop {
-            match process.cursor.next() {
-                // Nearly half of all actions are computations, and most need no turn of their own.
-                Some(Action::Compute(flops)) if self.computes_plainly => {
-                    process.turn_to(Occupation::Compute, clock.time);
-                    clock.time = clock.time + flops / process.speed;
-                }
-                Some(action) => break action,
-                None => return self.drain(id).map(|()| None),
-            }
-        };
+        let mut next = process.cursor.next();
+        // Nearly half of all actions are computations, and most need no turn of their own.
+        while let Some(Action::Compute(flops)) = next
+            && self.computes_plainly
+        {
+            process.turn_to(Occupation::Compute, clock.time);
+            clock.time = clock.time + flops / process.speed;
+            next = process.cursor.next();
+        }
+        let Some(action) = &next else { return self.drain(id).map(|()| None) };
         let now = *clock;
         process.action = process.cursor.index();
         if let Some(watch) = &mut self.scheduler.watch {
@@ -64,7 +63,7 @@ impl<'r> Replay<'r> {
             let label = Label { name: action.name(), site, phase };
             watch.begin_action(id, process.action, Some(action.clone()), label, now.time);
         }
-        if let Action::Compute(flops) = action {
+        if let Action::Compute(flops) = *action {
             process.turn_to(Occupation::Compute, now.time);
             if self.scenario.model.computes {
                 self.scheduler.compute(id.actor(), self.speedups.apply(id, flops));
@@ -72,7 +71,7 @@ impl<'r> Replay<'r> {
             return Ok(None);
         }
         process.turn_to(Occupation::PointToPoint, now.time);
-        let enters_mpi = self.messages.transit.follows_progress() && waits_or_tests(&action);
+        let enters_mpi = self.messages.transit.follows_progress() && waits_or_tests(action);
         process.is_inside_mpi = enters_mpi;
         let task = self.perform(id, action, Stage::Begin)?;
         if enters_mpi {
@@ -88,7 +87,7 @@ impl<'r> Replay<'r> {
         let (job, now) =
             (&self.workload.jobs[process.job as usize], self.scheduler.actors[id.actor()].clock);
         match std::mem::replace(&mut process.resume, Resume::NextAction) {
-            Resume::Within(action, stage) => return self.perform(id, action, stage),
+            Resume::Within(action, stage) => return self.perform(id, &action, stage),
             Resume::Launch => {
                 process.resume = Resume::Prelude;
                 self.scheduler.spend(id.actor(), job.start + model.startup, ActivityKind::Startup);
@@ -133,11 +132,11 @@ impl<'r> Replay<'r> {
     fn perform(
         &mut self,
         id: ProcessId,
-        action: Action<'r>,
+        action: &Action<'r>,
         stage: Stage,
     ) -> Fallible<Option<ActorId>> {
         let actor = id.actor();
-        let step = match &action {
+        let step = match action {
             Action::Transfer(transfer, request) => self.transfer(id, transfer, *request, stage)?,
             Action::Wait(slot) => {
                 let turns = self.scheduler.collect(actor).take(SlotId::from_raw(*slot));
@@ -164,7 +163,7 @@ impl<'r> Replay<'r> {
             Action::Marker(_) | Action::Compute(_) => Step::DONE,
         };
         if let Some(stage) = step.next {
-            self.processes[id].resume = Resume::Within(action, stage);
+            self.processes[id].resume = Resume::Within(action.clone(), stage);
         }
         Ok(step.task)
     }

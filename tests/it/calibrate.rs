@@ -123,6 +123,22 @@ fn two_runs_that_disagree_are_not_blended() {
 }
 
 #[test]
+fn runs_that_differ_in_bandwidth_alone_draw_a_warning() {
+    let slow = rows(|bytes, time| format!("{bytes} {:.2}", time + bytes as f64 / 500.0));
+    let warnings = calibrated(osu() + &slow).unwrap().warnings;
+    assert!(warnings[0].contains("disagree"), "{warnings:?}");
+}
+
+#[test]
+fn other_figures_of_a_log_are_passed_over_and_a_cut_row_is_refused() {
+    let numa = "node distances:\nnode   0   1\n  0:  10  21\n  1:  21  10\n";
+    let log = format!("{numa}{}\n{numa}JobID Elapsed\n4812345 00:00:42\n", osu());
+    assert_eq!(fit(log).unwrap(), fit(osu()).unwrap());
+    let error = fit(&osu()[..osu().len() - 5]).unwrap_err();
+    assert!(error.to_string().contains("cut off"), "{error}");
+}
+
+#[test]
 fn one_pair_bounds_a_flow_and_the_data_sheet_bounds_the_link() {
     let desk = Desk::new();
     desk.write("log", osu() + &osu_bw());

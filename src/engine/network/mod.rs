@@ -58,7 +58,7 @@ pub(super) struct Network<'s> {
     gates: Gates,
     /// The steady routes in use.
     ways: FxHashMap<RouteKey, Way>,
-    cached_hops: usize,
+    room: ways::Room,
     solver: Solver,
     tracked: FxHashMap<u32, Tracked>,
     /// The flows on each link whose profile is being followed.
@@ -82,7 +82,7 @@ impl<'s> Network<'s> {
             followers: Vec::new(),
             routes: Routes::new(platform, model),
             ways: FxHashMap::default(),
-            cached_hops: 0,
+            room: ways::Room::default(),
             solver: Solver::with_patience(match sharing {
                 Sharing::Auto => Patience::USUAL,
                 Sharing::Exact => Patience::ENDLESS,

@@ -12,6 +12,17 @@ use crate::units::Time;
 /// The cache of routes is emptied when they have this many links in all. They are cheap to work out
 /// again, and a larger cache would crowd the processor's own.
 const CACHED_HOPS: usize = 60_000;
+/// It may grow to this many once a route has come back after being dropped, as in a program's loop.
+const CACHED_HOPS_OF_A_LOOP: usize = 1_000_000;
+
+/// How full the cache of routes is, and may be.
+#[derive(Debug, Default)]
+pub(super) struct Room {
+    hops: usize,
+    /// One of the first routes that were dropped.
+    dropped: Option<RouteKey>,
+    is_enlarged: bool,
+}
 
 /// What every flow on a route has in common.
 #[derive(Debug, Clone, Copy)]
@@ -55,10 +66,13 @@ impl Network<'_> {
         if path.varies || self.conflicts.is_some() || !has_delay {
             return Ok(way);
         }
-        self.cached_hops += self.routes.loads.len() + 1;
-        if self.cached_hops > CACHED_HOPS {
+        let room = &mut self.room;
+        room.is_enlarged |= room.dropped == Some(route);
+        room.hops += self.routes.loads.len() + 1;
+        if room.hops > if room.is_enlarged { CACHED_HOPS_OF_A_LOOP } else { CACHED_HOPS } {
+            room.dropped = room.dropped.or_else(|| self.ways.keys().max().copied());
+            room.hops = 0;
             self.ways.drain().for_each(|(_, way)| self.solver.close(way.bundle));
-            self.cached_hops = 0;
         }
         let penalty = if path.latency > 0.0 { path.penalty } else { 1.0 };
         way.bundle = self.solver.open(Demand { penalty, bound: way.bound }, &self.routes.loads);
