@@ -27,7 +27,7 @@ const BENCH: [(&str, &str); 5] = [
     ("ranks-per-node", "8"),
     ("mpi", "simgrid"),
     ("allreduce", "rdb"),
-    ("smpi/simulate-computation", "no"),
+    (crate::model::simgrid::COMPUTES, "no"),
 ];
 
 /// How far a prediction of one recording is from it. An error of 0.01 is 1 % too much.

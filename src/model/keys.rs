@@ -15,6 +15,7 @@ use crate::units::{Bandwidth, Bytes, Duration, FIGURES, UnitError};
 pub const MPI: &str = "mpi";
 const LIBRARY: &str = "mpi.library";
 pub(super) const TRANSPORT: &str = "mpi.transport";
+pub(super) const NOISE_SEED: &str = "noise.seed";
 pub(super) const PROGRESS: &str = "mpi.progress";
 
 type Reader = fn(&str, &Value) -> Result<Change, ModelError>;
@@ -35,7 +36,7 @@ const KEYS: [(&str, Reader); 11] = [
     ("model.node_bandwidth_factors", |key, value| {
         factors(key, value).map(Change::NodeBandwidthFactors)
     }),
-    ("noise.seed", |key, value| {
+    (NOISE_SEED, |key, value| {
         let text = plain_text(value);
         text.parse()
             .map(Change::NoiseSeed)

@@ -5,7 +5,7 @@
 
 use strum::EnumCount;
 
-use super::{Adjustment, ENVELOPE_BYTES, Factors, Model};
+use super::{Adjustment, ENVELOPE_BYTES, Factors, Model, keys};
 use crate::collective::Library;
 use crate::units::{Bandwidth, Bytes, Duration};
 
@@ -254,6 +254,33 @@ impl Model {
             reduce_bandwidth: Bandwidth(figures.get(Figure::ReduceBandwidth, REDUCE_BANDWIDTH.0)),
             busy_latency: figures.get(Figure::BusyLatency, BUSY_LATENCY).max(1.0),
         }
+    }
+
+    /// Each key that is in force on a platform like `nominal`, with its value for people.
+    pub fn describe(&self, nominal: &Nominal) -> Vec<(&'static str, String)> {
+        let mut keys = vec![(keys::MPI, self.library.to_string())];
+        if self.library != Library::SimGrid {
+            let MpiFigures {
+                node, network, adapter_gap, memory_bandwidth, reduce_bandwidth, ..
+            } = self.mpi_figures(nominal);
+            keys.push((keys::TRANSPORT, self.wire.to_string()));
+            let figures = [
+                (Figure::EagerLimit, network.eager_limit.to_string()),
+                (Figure::NodeEagerLimit, node.eager_limit.to_string()),
+                (Figure::Overhead, network.overhead.to_string()),
+                (Figure::NodeOverhead, node.overhead.to_string()),
+                (Figure::MessageRate, format!("{:.2e}", adapter_gap.0.recip())),
+                (Figure::MemoryBandwidth, memory_bandwidth.to_string()),
+                (Figure::ReduceBandwidth, reduce_bandwidth.to_string()),
+            ];
+            keys.extend(figures.map(|(figure, value)| (figure.key(), value)));
+        }
+        if let Ok(Some(noise)) = self.noise() {
+            keys.push((Figure::NoisePeriod.key(), noise.period.to_string()));
+            keys.push((Figure::NoiseDuration.key(), noise.duration.to_string()));
+            keys.push((keys::NOISE_SEED, self.noise_seed.to_string()));
+        }
+        keys
     }
 
     fn eager_limit(&self, locality: Locality) -> Bytes {

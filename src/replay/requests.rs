@@ -237,6 +237,12 @@ impl Requests {
         }
     }
 
+    /// Whether `request`, which is pending, is all that the wait at hand still needs.
+    #[inline(always)]
+    pub fn needs_only(&self, request: Request) -> bool {
+        self.awaited == 1 && self.must_have(request)
+    }
+
     /// Marks `request` complete. Unless it is collected on the spot, collecting it will cost `cost`.
     #[inline(always)]
     pub fn complete(&mut self, request: Request, cost: Duration) -> Completion {

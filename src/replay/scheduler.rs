@@ -500,11 +500,11 @@ impl<'r> Scheduler<'r> {
         self.open(id, Request::Blocking)
     }
 
-    /// Whether the actor is blocked, and will stay so until the request of `handle` is complete.
+    /// Whether the actor is blocked, and needs the request of `handle` and no other to go on.
     #[inline(always)]
     pub fn is_blocked_on(&self, handle: Handle) -> bool {
         let actor = &self.actors[handle.actor];
-        actor.status == Status::Blocked && actor.requests.must_have(handle.request)
+        actor.status == Status::Blocked && actor.requests.needs_only(handle.request)
     }
 
     /// Completes a request at `at`, and wakes its actor if that can go on. The moment may lie in the

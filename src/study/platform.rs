@@ -52,6 +52,8 @@ pub struct Overview {
     /// Its hosts and links.
     #[serde(flatten)]
     pub figures: Figures,
+    /// The keys of the timing model that are in force on it, with their values for people.
+    pub model: indexmap::IndexMap<&'static str, String>,
     /// The SimGrid options in force on it.
     pub options: BTreeMap<String, String>,
 }
@@ -66,6 +68,7 @@ impl Overview {
             description: description.about().map(str::to_owned),
             sized_for_ranks: description.grows().then_some(ranks),
             figures: machine.platform.figures(),
+            model: machine.model().describe(&machine.nominal).into_iter().collect(),
             options: machine.options().collect(),
         }
     }

@@ -96,6 +96,8 @@ fn processor_time_spaces_a_stream_and_does_not_delay_a_lone_message() {
     let (message, costly) = ("0 send 1 0 0; 1 recv 0 0 0;", "--set mpi.overhead=300us");
     assert_ms(message, costly, &[0.3, 1.016]);
     assert_ms(&message.repeat(100), costly, &[30.0, 1.016 + 29.7]);
+    // Both ends of an exchange handle their message while the notice is on its way.
+    assert_ms("0 sendrecv 9984 1 9984 1; 1 sendrecv 9984 0 9984 0", costly, &[14.0, 14.0]);
     let late = format!("1 compute 1e8; {}", message.repeat(100));
     assert_ms(&late, costly, &[30.0, 130.0]);
     assert_ms("0 window 0; 1 window 0; 0 put 1 0; 0 put 1 0", costly, &[0.6, 0.0]);
@@ -174,6 +176,8 @@ fn noise_slows_a_loop_of_barriers_the_more_the_more_ranks_it_has() {
         desk.json(&format!("run t.txt -p m.toml {noise}"), 0)["makespan"].to_string()
     };
     assert!((2..6).any(|seed| with_seed(seed) != with_seed(1)));
+    let shown = desk.run("platform m.toml --set noise.period=1ms --set noise.duration=9us", 0).out;
+    assert_has(&shown, &["openmpi", "noise.duration", "9.000 us"]);
     desk.refuses("run t.txt --set noise.period=1ms", &["needs both"]);
     desk.refuses("run t.txt --set noise.period=1ms --set noise.duration=1ms", &["shorter"]);
 }

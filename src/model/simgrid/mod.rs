@@ -7,7 +7,7 @@ mod values;
 
 pub use export::exported_options;
 pub(super) use networks::smpi_network;
-pub use options::{Setting, file_settings, host_overheads};
+pub use options::{COMPUTES, SPEEDUPS, Setting, file_settings, host_overheads};
 pub use values::boolean;
 
 use super::{Model, ModelError, ModelProblem};

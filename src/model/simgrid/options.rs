@@ -13,7 +13,10 @@ use crate::units::Bandwidth;
 
 pub(super) const NETWORK_MODEL: &str = "network/model";
 pub(super) const PRECISION: &str = "precision/timing";
-const SPEEDUPS: &str = "smpi/comp-adjustment-file";
+/// The one option whose value is a file.
+pub const SPEEDUPS: &str = "smpi/comp-adjustment-file";
+/// The option that turns `compute` lines off.
+pub const COMPUTES: &str = "smpi/simulate-computation";
 const SELECTOR: &str = "smpi/coll-selector";
 
 const SECONDS: &str = "0, or seconds from 1e-30 to 1e30";
@@ -59,7 +62,7 @@ const OPTIONS: &[(&str, &str, Reader)] = &[
     ("smpi/grow-injected-times", BOOLEAN, |text| boolean(text).map(Change::PollsGrow)),
     ("smpi/init", SECONDS, |text| seconds(text).map(Change::Startup)),
     ("smpi/barrier-finalization", BOOLEAN, |text| boolean(text).map(Change::FinalBarrier)),
-    ("smpi/simulate-computation", BOOLEAN, |text| boolean(text).map(Change::Computes)),
+    (COMPUTES, BOOLEAN, |text| boolean(text).map(Change::Computes)),
     (PRECISION, SECONDS, |text| seconds(text).map(Change::Precision)),
 ];
 

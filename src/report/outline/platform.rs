@@ -9,7 +9,7 @@ use crate::words::{counted, grouped};
 impl Report for Catalogue {
     fn outline(&self, _: Medium) -> Outline {
         let table = pairs(self.platforms.iter().map(|entry| (entry.name, &*entry.description)));
-        let note = "All but `laptop` grow to fit the trace. Figures are nominal, not measured.";
+        let note = "All but `laptop` grow to fit the trace. Each stands for a class of machine.";
         Outline::new("Platforms", Vec::new())
             .with(Section::new("Built-in platforms").table(table))
             .with(Section::new("").paragraph(note))
@@ -49,6 +49,10 @@ impl Report for Overview {
         Outline::new("Platform", Vec::new())
             .with(Section::new(format!("{}{about}", self.name)).table(pairs(rows)))
             .with(Section::new("Hardware").table(pairs(parts)))
+            .with(
+                Section::new("Model")
+                    .table(pairs(self.model.iter().map(|(key, value)| (*key, value.as_str())))),
+            )
             .with(Section::new("Options").table(pairs(options)))
     }
 }

@@ -21,7 +21,8 @@ use crate::study::{StudyError, StudyProblem};
 use crate::trace::{ReadOptions, limits};
 
 const VERSION: u32 = 1;
-const FILE_KEYS: [&str; 5] = [TRACE, "platform", "hostfile", "table", "smpi/comp-adjustment-file"];
+const FILE_KEYS: [&str; 5] =
+    [TRACE, "platform", "hostfile", "table", crate::model::simgrid::SPEEDUPS];
 
 /// A study file, in TOML. Its paths are relative to its own folder.
 #[derive(Deserialize, JsonSchema)]
