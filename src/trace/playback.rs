@@ -97,7 +97,10 @@ impl<S: CallSink> Player<'_, S> {
                 self.sink.push(&Declaration::Phase(name).into())
             }
             Action::Marker(Marker::Skipped) => {
-                self.put(Call::Unmodelled(self.trace.skipped[cursor.skipped()].clone()))
+                // The user has agreed to go without the call, so only its name travels on.
+                let message = format!("{} was skipped", self.trace.skipped[cursor.skipped()]);
+                let skipped = Approximation { kind: "skipped-call".into(), message, count: 1 };
+                self.sink.push(&Declaration::Approximation(skipped).into())
             }
             Action::Compute(flops) => self.put(Call::Compute(flops)),
             Action::Sleep(duration) => self.put(Call::Sleep(duration)),

@@ -94,7 +94,9 @@ fn conversion_keeps_the_header_and_the_names_of_skipped_calls() {
     let desk =
         desk_with("mpireplay-trace 1 speed=2Gf recorded; 0 unmodelled MPI_Comm_spawn; 0 finalize");
     let converted = desk.run("convert t.txt --skip-unmodelled", 0).out;
-    assert_has(&converted, &["1 ranks=1 speed=2e9 recorded\n", "0 unmodelled MPI_Comm_spawn\n"]);
+    assert_has(&converted, &["1 ranks=1 speed=2e9 recorded\n", "MPI_Comm_spawn was skipped"]);
+    desk.write("v.txt", converted);
+    assert_has(&desk.run("run v.txt", 0).out, &["MPI_Comm_spawn was skipped"]);
 }
 
 #[test]
