@@ -32,7 +32,7 @@ pub struct TraceArgs {
     #[arg(long, value_name = "N", help_heading = "Trace")]
     derived_bytes: Option<Bytes>,
 
-    /// Skip file access and other calls that are not modelled, instead of refusing the trace
+    /// Skip calls that are not modelled, instead of refusing the trace
     #[arg(long, help_heading = "Trace")]
     skip_unmodelled: bool,
 

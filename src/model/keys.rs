@@ -49,6 +49,11 @@ pub fn all() -> impl Iterator<Item = &'static str> + Clone {
     KEYS.iter().map(|(key, _)| *key).chain(Figure::iter().map(Figure::key))
 }
 
+/// Whether `key` is one of them, or a mistake in one of their tables.
+pub fn is_in_their_tables(key: &str) -> bool {
+    all().any(|known| known.split('.').next() == key.split('.').next())
+}
+
 /// The change that gives `key` this value of a TOML file.
 pub fn change(key: &str, value: &Value) -> Result<Change, ModelError> {
     if let Some((_, read)) = KEYS.iter().find(|(known, _)| *known == key) {
@@ -56,7 +61,9 @@ pub fn change(key: &str, value: &Value) -> Result<Change, ModelError> {
     }
     match key.parse() {
         Ok(figure) => Ok(Change::Figure(figure, adjustment(figure, &plain_text(value))?)),
-        Err(_) => Err(ModelError::from(ModelProblem::UnknownKey(excerpt(key))).suggest(key, all())),
+        Err(_) => Err(ModelError::from(ModelProblem::UnknownKey(excerpt(key)))
+            .help(format!("the keys are {}", all().collect::<Vec<_>>().join(", ")))
+            .suggest(key, all())),
     }
 }
 

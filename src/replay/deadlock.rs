@@ -1,6 +1,7 @@
 //! Who waits for whom, once nothing can move.
 
 use index_vec::IndexVec;
+use rustc_hash::FxHashSet;
 
 use super::ids::ProcessId;
 use super::mailbox::{Envelope, Half};
@@ -17,7 +18,10 @@ impl Replay<'_> {
         let mut note = |process: ProcessId, action: u32, peer: ProcessId| {
             needs[process] = needs[process].min((action, peer));
         };
-        for (Envelope { source, destination, .. }, half, id) in self.messages.mailbox.waiting() {
+        let mut large_senders = FxHashSet::default();
+        for (Envelope { source, destination, context, .. }, half, id) in
+            self.messages.mailbox.waiting()
+        {
             let message = &self.messages.transit.messages[id];
             let (handle, process, peer) = match half {
                 Half::Receive => (message.receiver, destination, source),
@@ -25,6 +29,9 @@ impl Replay<'_> {
             };
             if handle.is_some_and(|handle| self.is_needed(handle)) {
                 note(process, message.action, peer);
+                if context.is_user() && message.protocol.has_handshake() {
+                    large_senders.insert(process);
+                }
             }
         }
         let probes = self.messages.probes.values().map(|(pattern, _)| pattern);
@@ -40,6 +47,7 @@ impl Replay<'_> {
             at: ProcessAction { process: id.raw(), action: process.action },
             request: request.min(process.action),
             peer: (peer != Envelope::ANY_SOURCE).then_some(peer.raw()),
+            sends_too_much: large_senders.contains(&id),
         });
         let clocks = self.scheduler.actors.iter().map(|actor| actor.clock.time);
         let time = clocks.fold(self.scheduler.engine.now(), Time::max);

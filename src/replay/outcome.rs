@@ -67,6 +67,8 @@ pub struct Stuck {
     pub request: u32,
     /// The process that it waits for; none if any would do.
     pub peer: Option<u32>,
+    /// Whether it waits for a send of its own that is above a real library's eager limit.
+    pub sends_too_much: bool,
 }
 
 /// Why a replay has no result.

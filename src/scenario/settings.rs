@@ -102,7 +102,7 @@ impl Settings {
             self.given.push(Given::Option(Setting::algorithm(kind, value)?));
         } else if key.contains('/') {
             self.given.push(Given::Option(Setting::new(key, value)?));
-        } else if keys::all().any(|known| known == key) {
+        } else if keys::is_in_their_tables(key) {
             self.given.push(Given::Key(keys::change(key, &keys::typed(value))?));
         } else {
             self.what_ifs.push((key.to_owned(), value.to_owned()));

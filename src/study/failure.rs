@@ -18,6 +18,8 @@ use crate::words::{counted, grouped};
 /// A deadlock of many ranks shows this many, those at its root first.
 const SHOWN_RANKS: usize = 10;
 const SHOWN_CAUSES: usize = 3;
+const LARGE_SEND: &str = "a send above the eager limit waits for its receive; if your library buffers \
+    more, raise mpi.eager_limit or mpi.node_eager_limit with --set";
 
 /// Why a replay has no result.
 #[derive(Debug, thiserror::Error)]
@@ -46,7 +48,9 @@ pub struct Deadlock {
     pub time: Time,
     /// Every rank that can never go on, in order.
     pub stuck: Box<[StuckRank]>,
-    processes: usize,
+    processes: u32,
+    /// Whether a rank waits in a send that a larger eager limit would let go.
+    has_large_send: bool,
     waits: Box<[String]>,
     /// Faults of the trace that lead to it.
     pub causes: Vec<TraceError>,
@@ -78,13 +82,16 @@ impl fmt::Display for Deadlock {
             "deadlock at {}: {} of {} can never go on",
             self.time,
             grouped(self.stuck.len() as u64),
-            counted(self.processes as u64, "rank")
+            counted(self.processes.into(), "rank")
         )?;
         self.waits.iter().try_for_each(|wait| write!(out, "\n  {wait}"))?;
         if self.stuck.len() > self.waits.len() {
             write!(out, "\n  and {} more", self.stuck.len() - self.waits.len())?;
         }
         self.causes.iter().try_for_each(|cause| write!(out, "\ncause: {cause}"))?;
+        if self.has_large_send {
+            write!(out, "\nnote: {LARGE_SEND}")?;
+        }
         self.assumptions.iter().try_for_each(|assumption| write!(out, "\nnote: {assumption}"))
     }
 }
@@ -190,7 +197,8 @@ impl Deadlock {
         Self {
             time,
             stuck: stuck.iter().map(rank).collect(),
-            processes: workload.processes(),
+            processes: workload.processes() as u32,
+            has_large_send: stuck.iter().any(|one| one.sends_too_much),
             waits,
             causes: trace.source().show_all(faults),
             assumptions: Approximation::all(workload, None),

@@ -124,7 +124,7 @@ fn two_runs_that_disagree_are_not_blended() {
 
 #[test]
 fn runs_that_differ_in_bandwidth_alone_draw_a_warning() {
-    let slow = rows(|bytes, time| format!("{bytes} {:.2}", time + bytes as f64 / 500.0));
+    let slow = rows(|bytes, time| format!("{bytes} {:.2}", time + bytes as f64 / 2000.0));
     let warnings = calibrated(osu() + &slow).unwrap().warnings;
     assert!(warnings[0].contains("disagree"), "{warnings:?}");
 }

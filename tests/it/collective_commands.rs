@@ -192,7 +192,7 @@ fn a_large_comparison_stops_the_algorithms_that_cannot_place_on_any_number_of_th
 fn three_algorithms_place_however_far_behind_they_are() {
     // Open MPI's scan is a chain. Only doubling, which is also MPICH's, comes near the best.
     let desk = desk_calling(128, &["scan 8 0", "barrier"].repeat(5));
-    let options = "--set mpi=openmpi --ranks-per-node 1 --collective scan";
+    let options = "--set mpi.overhead=400ns --ranks-per-node 1 --collective scan";
     let ranking = &desk.json(&format!("compare trace.txt {options}"), 0)["collectives"][0];
     let [first, _, third, ..] = items(&ranking["algorithms"]) else { panic!("{ranking}") };
     assert!(seconds(third) > 2.0 * seconds(first), "{ranking}");

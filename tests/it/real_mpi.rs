@@ -74,6 +74,13 @@ fn over_tcp_nothing_moves_while_the_sender_computes_and_directions_take_turns() 
 }
 
 #[test]
+fn a_deadlock_of_sends_above_the_eager_limit_names_the_limit() {
+    let desk = desk("0 send 1 0 1001; 1 send 0 0 1001; 0 recv 1 0 1001; 1 recv 0 0 1001");
+    assert_has(&desk.run("run t.txt -p m.toml", 3).err, &["raise mpi.eager_limit"]);
+    desk.run("run t.txt -p m.toml --set mpi.eager_limit=1001", 0);
+}
+
+#[test]
 fn a_small_synchronous_send_ends_a_latency_after_its_match() {
     assert_ms("0 ssend 1 0 984; 1 recv 0 0 984", "", &[3.0, 2.0]);
     assert_ms("0 ssend 1 0 984; 1 compute 5e6; 1 recv 0 0 984", "", &[6.0, 5.0]);

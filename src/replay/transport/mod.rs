@@ -54,6 +54,13 @@ pub(super) enum Protocol {
     Acknowledged,
 }
 
+impl Protocol {
+    /// Whether it is one for messages above a real library's eager limit.
+    pub fn has_handshake(self) -> bool {
+        matches!(self, Self::Read | Self::Copy | Self::Push)
+    }
+}
+
 /// The sender's part of a plan.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct SendPlan {
