@@ -6,7 +6,7 @@
 use mpireplay::calibrate::{Evidence, calibrate};
 use mpireplay::scenario::Settings;
 use mpireplay::study::Stored;
-use mpireplay::study::sweep::StudyFile;
+use mpireplay::study::sweep::Study;
 use mpireplay::units::Speed;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 
     let _ = calibrate(&Evidence { between: vec![path.into()], ..Evidence::default() }, Speed(1e10));
     let _ = Settings::default().set("table", &path.to_string_lossy());
-    let _ = StudyFile::load(path);
+    let _ = Study::load(path);
     if let Ok(stored) = Stored::load(path) {
         let _ = (stored.run(), stored.sweep());
     }
