@@ -18,7 +18,7 @@ const ADAPTER_SHARE: f64 = 0.025;
 const LONGEST_ADAPTER_GAP: Duration = Duration(1e-6);
 /// Within a node, the latency is nearly all processor time, up to this.
 const LONGEST_NODE_OVERHEAD: Duration = Duration(6e-7);
-const MEMORY_PER_CORE: Bandwidth = Bandwidth(1.35e9);
+const MEMORY_PER_CORE: Bandwidth = Bandwidth(1.5e9);
 const REDUCE_BANDWIDTH: Bandwidth = Bandwidth(3.2e9);
 const BUSY_LATENCY: f64 = 2.0;
 
