@@ -62,6 +62,7 @@ fn export_carries_what_ifs_options_and_placement() {
     for (line, words) in [
         ("platform torus --export", "--ranks"),
         ("platform laptop --export --set contention=off", "cannot express"),
+        ("platform laptop --set network.routing=ecmp", "the platform has no network"),
         ("platform m.xml --export -o m.xml", "will not be overwritten"),
         ("platform -n 2 --export -o new.xml --export-hostfile ./new.xml", "named for two outputs"),
     ] {

@@ -83,6 +83,9 @@ impl MachineFile {
 
     /// Changes the field at `key`, one of [`KEYS`], by the same rules as the file's.
     pub fn set(&mut self, key: &str, text: &str) -> Result<(), PlatformError> {
+        if key.starts_with("network.") && self.machine.network.is_none() {
+            return Err(inconsistent(format!("{key}={text}: the platform has no network")));
+        }
         let mut root = Table::try_from(&self.machine).map_err(|e| inconsistent(e.to_string()))?;
         let (table, field) = match key.split_once('.') {
             Some((section, field)) => {
